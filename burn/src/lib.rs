@@ -1,0 +1,1 @@
+//! byteglot's Transformer on burn, for training and for GPUs.

@@ -1,0 +1,3 @@
+//! Offline machine translation with ensembles of byte-level Transformers.
+
+pub mod tokens;
