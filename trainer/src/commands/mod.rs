@@ -1,0 +1,26 @@
+//! The command line: one module for each subcommand.
+
+use clap::{Parser, Subcommand};
+
+/// Train and run offline translators for languages that have little data.
+#[derive(Parser)]
+#[command(name = "byteglot", version)]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {}
+
+impl Cli {
+    pub fn run(self) -> anyhow::Result<()> {
+        match self.command {}
+    }
+}
+
+/// A mistake in the command line that only shows once it runs. It exits with status 2, like the
+/// mistakes that clap finds.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct UsageError(pub String);

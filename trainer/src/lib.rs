@@ -1,0 +1,3 @@
+//! The `byteglot` command: corpora, recipes, training and evaluation.
+
+pub mod commands;

@@ -1,0 +1,10 @@
+//! End-to-end tests through the built command, in one binary because linking burn is slow.
+
+#[test]
+fn wrong_usage_exits_with_2() {
+    let output = std::process::Command::new(env!("CARGO_BIN_EXE_byteglot"))
+        .arg("--nonsense")
+        .output()
+        .unwrap();
+    assert_eq!(output.status.code(), Some(2));
+}
