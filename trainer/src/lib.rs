@@ -1,3 +1,4 @@
 //! The `byteglot` command: corpora, recipes, training and evaluation.
 
 pub mod commands;
+pub mod score;

@@ -1,5 +1,7 @@
 //! The command line: one module for each subcommand.
 
+mod score;
+
 use clap::{Parser, Subcommand};
 
 /// Train and run offline translators for languages that have little data.
@@ -11,11 +13,16 @@ pub struct Cli {
 }
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    /// Score translations against references: chrF, chrF++ and BLEU.
+    Score(score::Args),
+}
 
 impl Cli {
     pub fn run(self) -> anyhow::Result<()> {
-        match self.command {}
+        match self.command {
+            Command::Score(args) => score::run(args),
+        }
     }
 }
 

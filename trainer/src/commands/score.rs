@@ -1,0 +1,136 @@
+//! `byteglot score`: chrF, chrF++ and BLEU of translations that already exist.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use rayon::prelude::*;
+use serde::Serialize;
+
+use crate::score::bootstrap::{self, Estimate, Estimates};
+use crate::score::{Scores, Signatures, Statistics};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The right translations, one a line. Repeat it to give several for each sentence.
+    #[arg(long, value_name = "FILE", required = true)]
+    reference: Vec<PathBuf>,
+    /// The translations to score, or - for standard input. Further files are compared with the
+    /// first by paired bootstrap resampling.
+    #[arg(value_name = "HYPOTHESES", default_value = "-")]
+    hypotheses: Vec<PathBuf>,
+    /// Score each line too.
+    #[arg(long)]
+    sentences: bool,
+    /// Give 95% confidence intervals, even for one file.
+    #[arg(long)]
+    confidence: bool,
+    /// Print a JSON object, or a list of them for several files.
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Serialize)]
+struct System {
+    file: String,
+    #[serde(flatten)]
+    scores: Scores,
+    signatures: Signatures,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    bootstrap: Option<Estimates>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    sentences: Option<Vec<Scores>>,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let statistics = count(&args)?;
+    let resample = args.confidence || statistics.len() > 1;
+    let estimates = if resample { bootstrap::compare(&statistics) } else { Vec::new() };
+    let systems: Vec<System> = (statistics.iter().enumerate())
+        .map(|(index, lines)| System {
+            file: name(&args.hypotheses[index]),
+            scores: lines.iter().sum::<Statistics>().scores(),
+            signatures: Signatures::new(args.reference.len()),
+            bootstrap: estimates.get(index).copied(),
+            sentences: args
+                .sentences
+                .then(|| lines.iter().map(Statistics::sentence_scores).collect()),
+        })
+        .collect();
+
+    let mut out = std::io::stdout().lock();
+    match systems.as_slice() {
+        [system] if args.json => writeln!(out, "{}", serde_json::to_string_pretty(system)?)?,
+        _ if args.json => writeln!(out, "{}", serde_json::to_string_pretty(&systems)?)?,
+        _ => systems.iter().try_for_each(|system| print(&mut out, system))?,
+    }
+    Ok(())
+}
+
+/// The statistics of each line of each file of hypotheses.
+fn count(args: &Args) -> Result<Vec<Vec<Statistics>>> {
+    let references = args.reference.iter().map(|path| read(path)).collect::<Result<Vec<_>>>()?;
+    let count_file = |path: &PathBuf| {
+        let hypotheses = read(path)?;
+        for (reference_path, lines) in args.reference.iter().zip(&references) {
+            ensure!(!lines.is_empty(), "{} is empty", name(reference_path));
+            ensure!(
+                lines.len() == hypotheses.len(),
+                "{} has {} lines but {} has {}: each translation needs one reference",
+                name(path),
+                hypotheses.len(),
+                name(reference_path),
+                lines.len()
+            );
+        }
+        let count_line = |(index, hypothesis): (usize, &String)| {
+            let wanted: Vec<&str> = references.iter().map(|lines| lines[index].as_str()).collect();
+            Statistics::of(hypothesis, &wanted)
+        };
+        Ok(hypotheses.par_iter().enumerate().map(count_line).collect())
+    };
+    args.hypotheses.iter().map(count_file).collect()
+}
+
+fn read(path: &Path) -> Result<Vec<String>> {
+    let text = match path.to_str() {
+        Some("-") => std::io::read_to_string(std::io::stdin()),
+        _ => std::fs::read_to_string(path),
+    };
+    let text = text.with_context(|| format!("cannot read {}", name(path)))?;
+    Ok(text.trim_start_matches('\u{feff}').lines().map(str::to_owned).collect())
+}
+
+fn name(path: &Path) -> String {
+    if path == Path::new("-") { "standard input".into() } else { path.display().to_string() }
+}
+
+fn print(out: &mut impl Write, system: &System) -> std::io::Result<()> {
+    let System { file, scores, signatures, bootstrap, sentences } = system;
+    writeln!(out, "{file}")?;
+    if let Some(sentences) = sentences {
+        writeln!(out, "    line    chrF  chrF++    BLEU")?;
+        for (line, Scores { chrf, chrf_plus_plus, bleu, .. }) in (1..).zip(sentences) {
+            writeln!(out, "{line:8}{chrf:8.2}{chrf_plus_plus:8.2}{bleu:8.2}")?;
+        }
+    }
+    let metrics = [
+        ("chrF", scores.chrf, bootstrap.map(|all| all.chrf), &signatures.chrf),
+        (
+            "chrF++",
+            scores.chrf_plus_plus,
+            bootstrap.map(|all| all.chrf_plus_plus),
+            &signatures.chrf_plus_plus,
+        ),
+        ("BLEU", scores.bleu, bootstrap.map(|all| all.bleu), &signatures.bleu),
+    ];
+    for (metric, score, estimate, signature) in metrics {
+        let trust = match estimate {
+            Some(Estimate { margin, p_value: Some(p) }) => format!(" ± {margin:.2} (p = {p:.3})"),
+            Some(Estimate { margin, p_value: None }) => format!(" ± {margin:.2}"),
+            None => String::new(),
+        };
+        writeln!(out, "  {metric:7}{score:6.2}{trust}  {signature}")?;
+    }
+    writeln!(out, "  {:7}{:6.2}  of the references' characters", "length", scores.length_ratio)
+}
