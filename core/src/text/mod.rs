@@ -1,0 +1,13 @@
+//! Everything between what a person typed and the bytes that a model reads and writes.
+
+mod characters;
+mod guard;
+mod language;
+mod names;
+mod profile;
+mod spelling;
+
+pub use guard::{Guard, GuardState};
+pub use language::Language;
+pub use names::language_code;
+pub use spelling::{Context, Rule, Spelling};
