@@ -14,7 +14,9 @@ pub fn is_letter(c: char) -> bool {
     if c.is_ascii() {
         return c.is_ascii_alphabetic();
     }
-    !c.is_numeric() && (c.is_alphabetic() || is_mark(c))
+    // Unicode calls some pictures letters: ℹ, Ⓜ, 🅰.
+    let is_picture = matches!(c, '\u{2100}'..='\u{2BFF}' | '\u{1D400}'..='\u{1D7FF}' | '\u{1F000}'..='\u{1FFFF}');
+    !is_picture && !c.is_numeric() && (c.is_alphabetic() || is_mark(c))
 }
 
 /// An accent or vowel sign. Unicode counts the selectors and the keycap of emoji among these too.
@@ -77,4 +79,16 @@ pub fn capitalise(text: &str) -> String {
 pub fn fold(text: &str) -> String {
     let bare = text.trim().nfd().filter(|&c| !is_mark(c) && !APOSTROPHES.contains(&c));
     bare.flat_map(char::to_lowercase).collect()
+}
+
+/// Whether `text` has at least two capitals, and no letter that could be one and is not.
+pub fn is_all_capitals(text: &str) -> bool {
+    let letters = || text.chars().filter(|c| !APOSTROPHES.contains(c));
+    let could_be_capital = |c: char| c.is_lowercase() && c.to_uppercase().ne([c]);
+    !letters().any(could_be_capital) && letters().filter(|c| c.is_uppercase()).nth(1).is_some()
+}
+
+/// The length in bytes of the characters at the start of `text` that pass `test`.
+pub fn run_length(text: &str, mut test: impl FnMut(char) -> bool) -> usize {
+    text.find(|c| !test(c)).unwrap_or(text.len())
 }

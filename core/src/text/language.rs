@@ -159,13 +159,16 @@ impl Tally {
         let from = APOSTROPHES.iter().map(char::to_string).collect();
 
         let full_stop = FULL_STOPS.into_iter().max_by_key(|&c| count(&self.endings, c));
+        let full_stop = full_stop.filter(|&c| count(&self.endings, c) * 50 > self.sentences);
+        let scripts = self.scripts();
         Habits {
-            scripts: self.scripts(),
+            // Some corpora in Latin letters were published with their punctuation stripped.
+            full_stop: full_stop.or((scripts == ["Latn"]).then_some('.')),
+            scripts,
             letters,
             replace: vec![Rule { from, to: apostrophe.to_string(), ..Rule::default() }],
             reads_tone_digits: writes_tone_digits || is_spelling(&is_raised),
             writes_tone_digits,
-            full_stop: full_stop.filter(|&c| count(&self.endings, c) * 50 > self.sentences),
             bytes_per_character: self.bytes as f32 / self.characters.max(1) as f32,
             profile,
         }
