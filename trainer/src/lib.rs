@@ -1,4 +1,6 @@
 //! The `byteglot` command: corpora, recipes, training and evaluation.
 
 pub mod commands;
+pub mod data;
+pub mod report;
 pub mod score;

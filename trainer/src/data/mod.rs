@@ -1,0 +1,186 @@
+//! From the data part of a recipe to the bytes that a model trains on.
+//!
+//! 1. `read` takes each file through the format readers and the recipe's repairs.
+//! 2. `hold_out` makes a dev set if there is none.
+//! 3. Each new language learns its rules from its text.
+//! 4. `clean` drops what `filter` finds unfit, and core prepares the rest as it does a user's input.
+//!
+//! Every dropped line is counted in the [`CleaningReport`]. The result does not depend on the
+//! number of threads.
+
+mod clean;
+mod filter;
+mod hold_out;
+mod lines;
+mod read;
+mod repair;
+mod spec;
+mod tally;
+
+use std::collections::HashSet;
+
+use anyhow::{Result, bail, ensure};
+use byteglot_core::text::{Language, language_code, prepare_line, prepare_pair};
+use rayon::prelude::*;
+
+use clean::Cleaner;
+use filter::DevText;
+pub use lines::Lines;
+use read::Text;
+pub use spec::{Cleaning, CorpusSpec, DataSpec, DevSpec, LineRange, MonolingualSpec, Replacement};
+pub use tally::{CleaningReport, Tally};
+
+/// Prepared pairs: line `i` of `sources` translates as line `i` of `targets`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Corpus {
+    pub name: String,
+    pub from: String,
+    pub to: String,
+    pub weight: f32,
+    pub domain: Option<String>,
+    pub both_ways: bool,
+    pub sources: Lines,
+    pub targets: Lines,
+}
+
+/// Prepared text in one language.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Monolingual {
+    pub language: String,
+    pub lines: Lines,
+}
+
+/// Pairs to score, exactly as they were written. One side of a pair may be empty.
+#[derive(Clone, Debug, PartialEq)]
+pub struct DevSet {
+    pub name: String,
+    pub from: String,
+    pub to: String,
+    pub sources: Vec<String>,
+    pub targets: Vec<String>,
+}
+
+/// All that a run trains on and is scored on. Languages are named by their usual codes, and no
+/// corpus or monolingual text is empty.
+pub struct Dataset {
+    /// The known languages, then the new ones in the order of the recipe.
+    pub languages: Vec<Language>,
+    pub corpora: Vec<Corpus>,
+    pub monolingual: Vec<Monolingual>,
+    pub dev: Vec<DevSet>,
+    pub cleaning: CleaningReport,
+}
+
+/// The usual code of a language. The name of a column or tier stands for itself.
+pub fn canonical(language: &str) -> String {
+    language_code(language).unwrap_or_else(|| language.to_owned())
+}
+
+impl Dataset {
+    pub fn load(spec: &DataSpec) -> Result<Dataset> {
+        let dev = spec.dev.iter().map(|dev| DevSet::load(dev, spec.root, spec.encoding));
+        let mut dev = dev.collect::<Result<Vec<_>>>()?;
+        let mut dev_text = DevText::default();
+        dev.iter().flat_map(DevSet::sentences).for_each(|(_, text)| dev_text.insert(text));
+
+        let parallel = in_parallel(spec.corpora, |corpus| read::corpus(corpus, spec, &dev_text))?;
+        let single =
+            in_parallel(spec.monolingual, |text| read::monolingual(text, spec, &dev_text))?;
+        let mut report = CleaningReport::default();
+        if dev.is_empty() && spec.hold_out {
+            dev = hold_out::sample(&parallel, spec);
+            report.held_out = dev.iter().map(|set| set.sources.len()).sum();
+        }
+
+        let languages = learn_languages(spec, &parallel, &single)?;
+        for set in &dev {
+            for (code, text) in set.sentences() {
+                let Some(language) = find(&languages, code) else {
+                    bail!("the dev set {} is in {code}, but no training text is", set.name);
+                };
+                dev_text.insert(&language.normalise(text));
+            }
+        }
+
+        let mut cleaner = Cleaner::new(spec.cleaning, &languages, dev_text);
+        let mut corpora = Vec::new();
+        for (text, corpus) in parallel.into_iter().zip(spec.corpora) {
+            let [from, to] = text.languages.clone();
+            let ([sources, targets], tally) =
+                cleaner.clean(text, |[source, target], [from, to]| {
+                    prepare_pair(source, target, from, to).map(Into::into)
+                });
+            let CorpusSpec { weight, domain, both_ways, .. } = corpus.clone();
+            let name = tally.name.clone();
+            corpora.push(Corpus { name, from, to, weight, domain, both_ways, sources, targets });
+            report.corpora.push(tally);
+        }
+        let mut monolingual = Vec::new();
+        for text in single {
+            let [language] = text.languages.clone();
+            let ([lines], tally) =
+                cleaner.clean(text, |[line], [language]| Some([prepare_line(line, language)]));
+            monolingual.push(Monolingual { language, lines });
+            report.monolingual.push(tally);
+        }
+
+        corpora.retain(|corpus| !corpus.sources.is_empty());
+        monolingual.retain(|text| !text.lines.is_empty());
+        if let (true, Some(first)) = (corpora.is_empty(), report.corpora.first()) {
+            let tally = if report.corpora.len() == 1 { first.clone() } else { report.total() };
+            bail!("no pair is left to train on: {tally}");
+        }
+        Ok(Dataset { languages, corpora, monolingual, dev, cleaning: report })
+    }
+}
+
+impl DevSet {
+    /// Each sentence of both sides, with its language.
+    fn sentences(&self) -> impl Iterator<Item = (&str, &str)> {
+        let sides = [(&self.from, &self.sources), (&self.to, &self.targets)];
+        sides
+            .into_iter()
+            .flat_map(|(code, side)| side.iter().map(|text| (code.as_str(), text.as_str())))
+    }
+}
+
+/// Of several errors it gives the first in order, whichever thread came to one first.
+fn in_parallel<T: Sync, U: Send>(
+    items: &[T],
+    work: impl Fn(&T) -> Result<U> + Sync + Send,
+) -> Result<Vec<U>> {
+    items.par_iter().with_max_len(1).map(work).collect::<Vec<_>>().into_iter().collect()
+}
+
+fn find<'a>(languages: &'a [Language], code: &str) -> Option<&'a Language> {
+    languages.iter().find(|language| language.code == code)
+}
+
+fn learn_languages(
+    spec: &DataSpec,
+    parallel: &[Text<2>],
+    single: &[Text<1>],
+) -> Result<Vec<Language>> {
+    let sides = (parallel.iter().flat_map(|text| text.languages.iter().zip(&text.sides)))
+        .chain(single.iter().flat_map(|text| text.languages.iter().zip(&text.sides)));
+    let sides: Vec<_> = sides.collect();
+    let mut codes: HashSet<&String> =
+        spec.known_languages.iter().map(|known| &known.code).collect();
+    let new: Vec<&String> =
+        sides.iter().map(|side| side.0).filter(|code| codes.insert(code)).collect();
+    for key in spec.spellings.keys().chain(spec.cleaning.replace.keys()) {
+        ensure!(
+            codes.contains(&canonical(key)),
+            "the recipe has rules for {key}, but no text in it"
+        );
+    }
+    let learn = |code: &&String| {
+        let spelling = repair::for_language(spec.spellings, code).cloned().unwrap_or_default();
+        let own = sides.iter().filter(|side| side.0 == *code);
+        Ok(Language::learn(code, spelling, own.flat_map(|side| side.1.iter())))
+    };
+    Ok([spec.known_languages.to_vec(), in_parallel(&new, learn)?].concat())
+}
+
+#[cfg(test)]
+mod tests;

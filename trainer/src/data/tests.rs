@@ -1,0 +1,137 @@
+use std::collections::BTreeMap;
+use std::fs;
+
+use serde::Deserialize;
+
+use super::tally::Rule;
+use super::*;
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Recipe {
+    corpus: Vec<CorpusSpec>,
+    monolingual: Vec<MonolingualSpec>,
+    dev: Vec<DevSpec>,
+    cleaning: Cleaning,
+}
+
+/// Writes each named list of pairs as `NAME.en` and `NAME.es`, and loads a recipe over them.
+fn load(recipe: &str, files: &[(&str, &[(&str, &str)])]) -> Result<Dataset> {
+    let folder = tempfile::tempdir()?;
+    for (name, pairs) in files {
+        let (english, spanish): (Vec<&str>, Vec<&str>) = pairs.iter().copied().unzip();
+        fs::write(folder.path().join(format!("{name}.en")), english.join("\n") + "\n")?;
+        fs::write(folder.path().join(format!("{name}.es")), spanish.join("\n") + "\n")?;
+    }
+    let recipe: Recipe = toml::from_str(recipe)?;
+    Dataset::load(&DataSpec {
+        corpora: &recipe.corpus,
+        monolingual: &recipe.monolingual,
+        dev: &recipe.dev,
+        spellings: &BTreeMap::new(),
+        cleaning: &recipe.cleaning,
+        root: folder.path(),
+        encoding: Default::default(),
+        known_languages: &[],
+        hold_out: true,
+    })
+}
+
+fn text(lines: &Lines) -> Vec<&str> {
+    lines.iter().map(|line| str::from_utf8(line).unwrap()).collect()
+}
+
+const TRAIN: &str = "[[corpus]]\npath = 'train'\nfrom = 'en'\nto = 'es'\n";
+const DEV: &str = "[[dev]]\npath = 'dev'\nfrom = 'es'\nto = 'en'\n";
+
+#[test]
+fn each_rule_drops_its_own_pair_and_counts_it() {
+    let long = "word ".repeat(300);
+    let train = [
+        ("The dog sleeps.", "El perro duerme."),
+        ("the dog sleeps", "el perro duerme"),
+        ("", "Nada."),
+        (long.as_str(), long.as_str()),
+        ("Yes.", "Sí, y después de mucho tiempo volvió a la casa de sus abuelos."),
+        ("Кот спит.", "El gato duerme."),
+        ("Global Voices", "global voices."),
+        ("Where is it?", "DONDE ESTA"),
+        ("It rains!", "Está lloviendo."),
+        ("The house is red.", "La casa es roja."),
+    ];
+    let dev = [("Where's that?", "¿Dónde está?"), ("It rains.", "Llueve."), ("", "Vacío.")];
+    let mono = "[[monolingual]]\npath = 'dev.es'\nlanguage = 'Spanish'\n";
+    let dataset = load(&[TRAIN, DEV, mono].concat(), &[("train", &train), ("dev", &dev)]).unwrap();
+
+    assert_eq!(text(&dataset.corpora[0].targets), ["El perro duerme.", "La casa es roja."]);
+    let once = [Rule::Duplicate, Rule::Empty, Rule::TooLong, Rule::Ratio, Rule::Script, Rule::Copy];
+    let mut expected: BTreeMap<_, _> = once.map(|rule| (rule.reason(), 1)).into();
+    expected.insert(Rule::DevOverlap.reason(), 2);
+    assert_eq!(dataset.cleaning.corpora[0].dropped, expected);
+    assert!(dataset.monolingual.is_empty());
+    assert_eq!(dataset.dev[0].targets, ["Where's that?", "It rains.", ""]);
+}
+
+#[test]
+fn a_pair_repeated_in_a_later_corpus_is_dropped_in_either_direction() {
+    let second = "[[corpus]]\npath = 'more'\nfrom = 'es'\nto = 'en'\n";
+    let pairs = [("Good day.", "Buen día."), ("Good night.", "Buenas noches.")];
+    let dataset =
+        load(&[TRAIN, second].concat(), &[("train", &pairs[..1]), ("more", &pairs)]).unwrap();
+    assert_eq!(text(&dataset.corpora[1].sources), ["Buenas noches."]);
+}
+
+#[test]
+fn repairs_apply_to_the_lines_and_sides_they_name() {
+    let repairs = "lines = [2, 6]\nskip = [[3, 3]]\nswap = [[4, 4]]\n\
+                   skip_matching.en = '^Figure'\nreplace.es = [['nn', 'ñ']]";
+    let train = [
+        ("A title", "Un título"),
+        ("The inn , then ?", "El ninno , luego ?"),
+        ("Wrong one", "Otra cosa"),
+        ("¿ Un anno ?", "A year ?"),
+        ("Figure one", "Figura uno"),
+    ];
+    let dataset = load(&[TRAIN, repairs].concat(), &[("train", &train)]).unwrap();
+    assert_eq!(text(&dataset.corpora[0].sources), ["The inn, then?", "A year?"]);
+    assert_eq!(text(&dataset.corpora[0].targets), ["El niño, luego?", "¿Un año?"]);
+    assert_eq!(
+        dataset.cleaning.to_string(),
+        "train lines 2-6: kept 2 of 4 (skipped by the recipe: 2)"
+    );
+}
+
+#[test]
+fn a_held_out_sample_shares_no_side_with_training_and_ignores_order() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut phrase = || (0..20).map(|_| random.lowercase()).collect::<String>();
+    // Each source has two translations.
+    let sources: Vec<String> = (0..200).map(|_| phrase()).collect();
+    let targets: Vec<String> = (0..400).map(|_| phrase()).collect();
+    let mut pairs: Vec<(&str, &str)> =
+        sources.iter().cycle().zip(&targets).map(|(a, b)| (a.as_str(), b.as_str())).collect();
+    let dataset = load(TRAIN, &[("train", &pairs)]).unwrap();
+
+    let (held_out, trained) = (&dataset.dev[0].sources, text(&dataset.corpora[0].sources));
+    assert_eq!((held_out.len(), trained.len()), (20, 360));
+    assert!(held_out.iter().all(|source| !trained.contains(&source.as_str())));
+    pairs.reverse();
+    assert_eq!(&load(TRAIN, &[("train", &pairs)]).unwrap().dev[0].sources, held_out);
+}
+
+#[test]
+fn mistakes_in_a_recipe_are_named_in_one_line() {
+    let cases = [
+        ("replace.es = [['(', '']]", "`(` is not a regular expression: unclosed group"),
+        ("replace.gn = []", "a rule for gn, but its languages are en and es"),
+        ("weight = -1.0", "weight must be above 0"),
+        ("skip = [[5, 2]]", "[5, 2] is not a first and a last line"),
+        ("skip = [[1, 1]]", "no pair is left to train on: train: kept 0 of 1"),
+        ("[cleaning]\nreplace.gn = []", "rules for gn, but no text in it"),
+    ];
+    for (keys, expected) in cases {
+        let error = load(&[TRAIN, keys].concat(), &[("train", &[("Yes", "Sí")])]).err();
+        let message = format!("{:#}", error.expect(keys));
+        assert!(message.contains(expected) && !message.contains('\n'), "{keys}: {message}");
+    }
+}
