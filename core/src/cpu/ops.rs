@@ -1,0 +1,109 @@
+//! The model's operations on the CPU: int8 matrices, and floats between them.
+
+use super::int8::{self, Multiplier, PackedMatrix};
+use crate::{
+    file::Member,
+    math,
+    model::{Codes, Epilogue, Id, Layout, Matrix, Ops, Pattern},
+};
+
+/// `[rows, width]`, row by row.
+#[derive(Clone, Debug)]
+pub struct Rows {
+    pub width: usize,
+    pub values: Vec<f32>,
+}
+
+impl Rows {
+    pub(super) fn zeros(count: usize, width: usize) -> Self {
+        Self { width, values: vec![0.0; count * width] }
+    }
+
+    pub(super) fn count(&self) -> usize {
+        self.values.len() / self.width
+    }
+}
+
+/// One member's weights, packed for this processor.
+pub struct CpuOps {
+    codes: Rows,
+    matrices: Vec<PackedMatrix>,
+    multiplier: Multiplier,
+}
+
+impl CpuOps {
+    pub fn new(layout: &Layout, codes: &Codes, member: &Member) -> Self {
+        let matrices = member.matrices.iter().zip(&layout.matrices);
+        Self {
+            codes: Rows { width: layout.shape.code_width, values: codes.permuted(&member.permutation) },
+            matrices: matrices.map(|(weights, spec)| int8::pack(&weights.to_int8(spec.outputs))).collect(),
+            multiplier: Multiplier::fastest(),
+        }
+    }
+}
+
+impl Ops for CpuOps {
+    type Rows = Rows;
+    type Pattern<'a> = &'a Pattern;
+
+    fn lookup(&self, ids: &[Id], slots: usize) -> Rows {
+        Rows { width: slots * self.codes.width, ..self.select(&self.codes, self.codes.width, ids) }
+    }
+
+    fn linear(&self, input: &Rows, matrix: Matrix, then: Epilogue<Rows>) -> Rows {
+        self.multiplier.run(input, &self.matrices[matrix.0], then)
+    }
+
+    fn norm(&self, input: &Rows) -> Rows {
+        Rows { width: input.width, values: math::norm_rows(&input.values, input.width) }
+    }
+
+    fn pattern<'a>(&self, pattern: &'a Pattern) -> &'a Pattern {
+        pattern
+    }
+
+    fn attend(&self, queries: &Rows, memory: &Rows, heads: usize, pattern: &&Pattern) -> Rows {
+        attend(queries, memory, heads, pattern)
+    }
+
+    fn select(&self, input: &Rows, width: usize, rows: &[u32]) -> Rows {
+        Rows { width, values: math::select_rows(&input.values, width, rows) }
+    }
+
+    fn append(&self, mut first: Rows, second: Rows) -> Rows {
+        first.values.extend(second.values);
+        first
+    }
+}
+
+crate::vectorised! {
+    fn attend(queries: &Rows, memory: &Rows, heads: usize, pattern: &Pattern) -> Rows {
+        let width = queries.width;
+        let head_width = width / heads;
+        let scale = 1.0 / (head_width as f32).sqrt();
+        let mut output = Rows::zeros(queries.count(), width);
+        let (mut shares, mut key_starts) = (Vec::new(), Vec::new());
+        for group in &pattern.groups {
+            key_starts.clear();
+            key_starts.extend(group.keys.clone().map(|key| pattern.key_row(key) * memory.width));
+            for row in group.queries.clone() {
+                let visible = &key_starts[..pattern.visible_keys(group, row).len()];
+                // Padded to whole vectors with scores that come to nothing.
+                shares.resize(visible.len().next_multiple_of(16), 0.0);
+                for head in (0..width).step_by(head_width) {
+                    let query = &queries.values[row * width + head..][..head_width];
+                    shares.fill(f32::NEG_INFINITY);
+                    for (share, start) in shares.iter_mut().zip(visible) {
+                        *share = scale * math::dot(query, &memory.values[start + head..][..head_width]);
+                    }
+                    math::softmax(&mut shares);
+                    let read = &mut output.values[row * width + head..][..head_width];
+                    for (&share, start) in shares.iter().zip(visible) {
+                        math::add_scaled(read, share, &memory.values[start + width + head..][..head_width]);
+                    }
+                }
+            }
+        }
+        output
+    }
+}
