@@ -98,6 +98,15 @@ pub fn softmax(values: &mut [f32]) -> (f32, f32) {
     (largest, total)
 }
 
+/// Softmax of the first `count` values. The rest are padding, and come out as next to nothing.
+#[inline(always)]
+pub fn softmax_of_first(values: &mut [f32], count: usize) {
+    for (index, value) in (0u32..).zip(values.iter_mut()) {
+        *value = if index < count as u32 { *value } else { f32::NEG_INFINITY };
+    }
+    softmax(values);
+}
+
 /// What a row is multiplied by to give it a mean square of one.
 #[inline(always)]
 pub fn norm_scale(row: &[f32]) -> f32 {

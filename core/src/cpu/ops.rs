@@ -88,15 +88,13 @@ crate::vectorised! {
             key_starts.extend(group.keys.clone().map(|key| pattern.key_row(key) * memory.width));
             for row in group.queries.clone() {
                 let visible = &key_starts[..pattern.visible_keys(group, row).len()];
-                // Padded to whole vectors with scores that come to nothing.
                 shares.resize(visible.len().next_multiple_of(16), 0.0);
                 for head in (0..width).step_by(head_width) {
                     let query = &queries.values[row * width + head..][..head_width];
-                    shares.fill(f32::NEG_INFINITY);
                     for (share, start) in shares.iter_mut().zip(visible) {
                         *share = scale * math::dot(query, &memory.values[start + head..][..head_width]);
                     }
-                    math::softmax(&mut shares);
+                    math::softmax_of_first(&mut shares, visible.len());
                     let read = &mut output.values[row * width + head..][..head_width];
                     for (&share, start) in shares.iter().zip(visible) {
                         math::add_scaled(read, share, &memory.values[start + width + head..][..head_width]);

@@ -1,0 +1,57 @@
+//! Finds GPUs and starts them. burn itself falls back to nothing: an absent device panics on use.
+
+use burn::tensor::Device;
+
+/// A GPU that has started.
+#[derive(Clone, Debug)]
+pub struct Gpu {
+    pub device: Device,
+    /// The adapter and the interface that reaches it, for people to read.
+    pub name: String,
+    /// A driver that imitates a GPU on the CPU. It is far slower than our own CPU kernels.
+    pub software: bool,
+}
+
+/// The best GPU, or why there is none. Call it, or [`all`], once in a process.
+pub async fn best() -> Result<Gpu, String> {
+    #[cfg(feature = "cuda")]
+    if let Some(gpu) = cuda().into_iter().next() {
+        return Ok(gpu);
+    }
+    #[cfg(feature = "gpu")]
+    return wgpu(burn::tensor::DeviceKind::DefaultDevice).await;
+    #[cfg(not(feature = "gpu"))]
+    Err("this build reaches no GPU on this machine".into())
+}
+
+/// Up to `most` GPUs for training side by side: the separate cards, or else the best there is.
+pub async fn all(most: usize) -> Result<Vec<Gpu>, String> {
+    #[allow(unused_mut, reason = "a build without GPU features adds none")]
+    let mut cards: Vec<Gpu> = Vec::new();
+    #[cfg(feature = "cuda")]
+    cards.extend(cuda());
+    #[cfg(feature = "gpu")]
+    if cards.is_empty() {
+        while cards.len() < most
+            && let Ok(card) = wgpu(burn::tensor::DeviceKind::DiscreteGpu(cards.len())).await
+        {
+            cards.push(card);
+        }
+    }
+    if cards.is_empty() { Ok(vec![best().await?]) } else { Ok(cards.into_iter().take(most).collect()) }
+}
+
+#[cfg(feature = "gpu")]
+async fn wgpu(kind: burn::tensor::DeviceKind) -> Result<Gpu, String> {
+    let started = Device::wgpu_options().device_kind(kind).init_with_setup_async().await;
+    let (device, setup) = started.map_err(|error| error.to_string())?;
+    let adapter = setup.adapter.get_info();
+    let software = adapter.device_type == burn::tensor::wgpu::wgpu::DeviceType::Cpu;
+    Ok(Gpu { device, name: format!("{} ({:?})", adapter.name, adapter.backend), software })
+}
+
+#[cfg(feature = "cuda")]
+fn cuda() -> Vec<Gpu> {
+    let devices = Device::enumerate(burn::tensor::DeviceType::Cuda).into_vec().into_iter().enumerate();
+    devices.map(|(index, device)| Gpu { device, name: format!("GPU {index} (CUDA)"), software: false }).collect()
+}

@@ -1,0 +1,136 @@
+//! The model's operations as burn tensor operations, which run on every device.
+
+use burn::tensor::{DType, Device, Distribution, Int, Tensor, TensorData, activation};
+use byteglot_core::{
+    file::Member,
+    model::{Codes, Epilogue, Id, Layout, Matrix, NORM_EPSILON, Ops, Pattern},
+};
+
+use crate::gather::Gather;
+
+/// Added to the score of a key that a query may not read.
+const HIDDEN: f32 = -1e9;
+
+/// One member's weights on a device.
+pub struct TensorOps {
+    /// `[ids, code_width]`, already permuted.
+    pub(crate) codes: Tensor<2>,
+    /// Their type is the one that matrix products are computed in.
+    pub(crate) matrices: Vec<Tensor<2>>,
+    pub(crate) dropout: f32,
+}
+
+impl TensorOps {
+    pub fn load(layout: &Layout, codes: &Codes, member: &Member, device: &Device) -> Self {
+        let matrices = member.matrices.iter().zip(&layout.matrices);
+        Self {
+            codes: upload(codes.permuted(&member.permutation), layout.shape.code_width, device),
+            matrices: matrices.map(|(weights, spec)| upload(weights.to_f32(), spec.outputs, device)).collect(),
+            dropout: 0.0,
+        }
+    }
+}
+
+pub(crate) fn upload(values: Vec<f32>, width: usize, device: &Device) -> Tensor<2> {
+    let shape = [values.len() / width, width];
+    Tensor::from_data(TensorData::new(values, shape), device)
+}
+
+pub(crate) fn upload_indices(indices: &[u32], device: &Device) -> Tensor<1, Int> {
+    let signed: Vec<i32> = indices.iter().map(|index| index.cast_signed()).collect();
+    Tensor::from_data(TensorData::new(signed, [indices.len()]), device)
+}
+
+/// A pattern with every group padded to the size of the largest, for batched matrix products.
+pub struct PaddedPattern {
+    queries: Gather,
+    keys: Gather,
+    /// Takes the real queries' results back out.
+    results: Gather,
+    /// `[groups, 1, queries or 1, keys]`
+    hidden: Tensor<4>,
+    groups: usize,
+}
+
+impl Ops for TensorOps {
+    type Rows = Tensor<2>;
+    type Pattern<'a> = PaddedPattern;
+
+    fn lookup(&self, ids: &[Id], slots: usize) -> Tensor<2> {
+        let [_, width] = self.codes.dims();
+        let codes = self.codes.clone().select(0, upload_indices(ids, &self.codes.device()));
+        codes.reshape([ids.len() / slots, slots * width])
+    }
+
+    fn linear(&self, input: &Tensor<2>, matrix: Matrix, then: Epilogue<Tensor<2>>) -> Tensor<2> {
+        let weights = self.matrices[matrix.0].clone();
+        let product = input.clone().cast(weights.dtype()).matmul(weights).cast(DType::F32);
+        match then {
+            Epilogue::Nothing => product,
+            Epilogue::Relu => activation::relu(product),
+            Epilogue::AddTo(stream) if self.dropout > 0.0 => {
+                let kept = f64::from(1.0 - self.dropout);
+                let mask = product.random_like(Distribution::Bernoulli(kept)) / kept;
+                stream + product * mask
+            }
+            Epilogue::AddTo(stream) => stream + product,
+        }
+    }
+
+    fn norm(&self, input: &Tensor<2>) -> Tensor<2> {
+        input.clone() * (input.clone().square().mean_dim(1) + NORM_EPSILON).sqrt().recip()
+    }
+
+    fn pattern(&self, pattern: &Pattern) -> PaddedPattern {
+        let groups = &pattern.groups;
+        // Whole vectors of keys, and so few distinct kernels to compile.
+        let most_keys = groups.iter().map(|group| group.keys.len()).max().unwrap_or(1).next_multiple_of(16);
+        let most_queries = groups.iter().map(|group| group.queries.len()).max().unwrap_or(1);
+        let most_queries = most_queries.next_multiple_of(if most_queries > 16 { 16 } else { 4 });
+        let mask_rows = if pattern.causal { most_queries } else { 1 };
+
+        let (mut queries, mut keys, mut results, mut hidden) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        for (index, group) in groups.iter().enumerate() {
+            results.extend((0..group.queries.len()).map(|query| Some(index * most_queries + query)));
+            queries.extend(group.queries.clone().map(Some));
+            queries.resize((index + 1) * most_queries, None);
+            keys.extend(group.keys.clone().map(|key| Some(pattern.key_row(key))));
+            keys.resize((index + 1) * most_keys, None);
+            for query in (group.queries.start..).take(mask_rows) {
+                let visible = pattern.visible_keys(group, query).len().min(group.keys.len());
+                hidden.extend((0..most_keys).map(|key| if key < visible { 0.0 } else { HIDDEN }));
+            }
+        }
+        let device = self.codes.device();
+        PaddedPattern {
+            queries: Gather::new(queries, &device),
+            keys: Gather::new(keys, &device),
+            results: Gather::new(results, &device),
+            hidden: upload(hidden, most_keys, &device).reshape([groups.len(), 1, mask_rows, most_keys]),
+            groups: groups.len(),
+        }
+    }
+
+    fn attend(&self, queries: &Tensor<2>, memory: &Tensor<2>, heads: usize, pattern: &PaddedPattern) -> Tensor<2> {
+        let [_, width] = queries.dims();
+        let head_width = width / heads;
+        // [groups * rows, width] -> [groups, heads, rows, head_width]
+        let by_head = |padded: Tensor<2>| {
+            let [rows, _] = padded.dims();
+            padded.reshape([pattern.groups, rows / pattern.groups, heads, head_width]).swap_dims(1, 2)
+        };
+        let queries = by_head(pattern.queries.apply(queries.clone() / (head_width as f32).sqrt()));
+        let [keys, values] = [0, width].map(|start| by_head(pattern.keys.apply(memory.clone().narrow(1, start, width))));
+        let shares = activation::softmax(queries.matmul(keys.swap_dims(2, 3)) + pattern.hidden.clone(), 3);
+        pattern.results.apply(shares.matmul(values).swap_dims(1, 2).reshape([-1, width as i32]))
+    }
+
+    fn select(&self, input: &Tensor<2>, width: usize, rows: &[u32]) -> Tensor<2> {
+        let gather = Gather::new(rows.iter().map(|&row| Some(row as usize)).collect(), &self.codes.device());
+        gather.apply(input.clone().reshape([-1, width as i32]))
+    }
+
+    fn append(&self, first: Tensor<2>, second: Tensor<2>) -> Tensor<2> {
+        Tensor::cat(vec![first, second], 0)
+    }
+}

@@ -1,0 +1,159 @@
+//! Muon and AdamW, one matrix at a time.
+//!
+//! They are written here, and not taken from burn-optim, so that matrices can be updated on
+//! separate threads and Muon's products can use the bf16 kernels.
+
+use burn::{
+    backend::Flex,
+    tensor::{DType, Tensor},
+};
+use byteglot_core::model::Role;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Hardware,
+    fused::{matrix, primitive, view},
+};
+
+/// Each row is the (a, b, c) of one step x ← ax + bx³ + cx⁵ on the singular values. Each is the
+/// minimax fit to 1 on the range that the step before leaves, with 2% to spare for bf16. Together
+/// they take 0.006–1 to 0.93–1.07.
+const NEWTON_SCHULZ: [[f32; 3]; 4] =
+    [[7.2182, -19.5470, 13.7314], [4.0559, -3.4678, 0.7691], [3.1226, -2.3628, 0.5038], [2.1258, -1.4711, 0.3763]];
+
+/// The root mean square of a typical Adam update. Muon's is scaled to it, so one rate serves both.
+const ADAM_UPDATE_SIZE: f32 = 0.2;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Method {
+    /// Muon for every matrix but the output's, which takes Adam.
+    Muon,
+    Adam,
+}
+
+/// A recipe's `[optimiser]` table.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Optimiser {
+    pub method: Method,
+    /// How much of the running mean of gradients is kept at each step.
+    pub momentum: f32,
+    /// The same for Adam's running mean of squared gradients.
+    pub variance_momentum: f32,
+    /// Weights shrink by this times the learning rate at each step.
+    pub weight_decay: f32,
+    /// Multiply matrices in bf16 where the hardware can. Weights and sums stay f32.
+    pub bf16: bool,
+    /// Save a moving average of the weights over about this many steps. 0 saves the last weights.
+    pub average_steps: u32,
+}
+
+impl Default for Optimiser {
+    fn default() -> Self {
+        Self { method: Method::Muon, momentum: 0.9, variance_momentum: 0.98, weight_decay: 0.05, bf16: true, average_steps: 0 }
+    }
+}
+
+/// A matrix and what the optimiser remembers of it, on a device or off it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Parameter<T> {
+    pub weights: T,
+    pub momentum: Option<T>,
+    pub variance: Option<T>,
+    pub average: Option<T>,
+}
+
+impl<T> Parameter<T> {
+    pub fn new(weights: T) -> Self {
+        Self { weights, momentum: None, variance: None, average: None }
+    }
+
+    pub fn map<U>(&self, convert: impl Fn(&T) -> U) -> Parameter<U> {
+        let [momentum, variance, average] = [&self.momentum, &self.variance, &self.average].map(|part| part.as_ref().map(&convert));
+        Parameter { weights: convert(&self.weights), momentum, variance, average }
+    }
+}
+
+/// What one step does to every matrix.
+pub(super) struct Update<'a> {
+    pub optimiser: &'a Optimiser,
+    pub hardware: &'a Hardware,
+    pub learning_rate: f32,
+    /// Counting from one.
+    pub step: u64,
+}
+
+impl Update<'_> {
+    pub fn apply(&self, parameter: Parameter<Tensor<2>>, role: Role, gradient: Tensor<2>) -> Parameter<Tensor<2>> {
+        let Optimiser { method, momentum: kept, variance_momentum, weight_decay, average_steps, .. } = *self.optimiser;
+        let accumulate = |sum: Option<Tensor<2>>, kept: f32, term: Tensor<2>| match sum {
+            Some(sum) => sum * kept + term,
+            None => term,
+        };
+        // Both are kept as decaying sums. Dividing by this makes them means, unbiased from step one.
+        let terms = |kept: f32| (1.0 - kept.powf(self.step as f32)) / (1.0 - kept);
+        let momentum = accumulate(parameter.momentum, kept, gradient.clone());
+
+        let (change, variance) = if method == Method::Muon && role != Role::Output {
+            let [rows, columns] = gradient.dims();
+            let size = self.learning_rate * ADAM_UPDATE_SIZE * (rows.max(columns) as f32).sqrt();
+            // Nesterov's look-ahead. Its scale is free, because orthogonalising forgets it.
+            (self.orthogonalise(gradient * (1.0 / kept.max(1e-3)) + momentum.clone(), size), None)
+        } else {
+            let variance = accumulate(parameter.variance, variance_momentum, gradient.square());
+            let spread = (variance.clone() / terms(variance_momentum)).sqrt() + 1e-9;
+            (momentum.clone() / spread * (self.learning_rate / terms(kept)), Some(variance))
+        };
+        let weights = parameter.weights * (1.0 - self.learning_rate * weight_decay) - change;
+
+        let average = (average_steps > 0).then(|| {
+            // A short run averages over its last quarter, so that the untrained start is forgotten.
+            let share = 1.0 / (average_steps as f32).min(self.step as f32 / 4.0).max(1.0);
+            accumulate(parameter.average, 1.0 - share, weights.clone() * share)
+        });
+        Parameter { weights, momentum: Some(momentum), variance, average }
+    }
+
+    /// The matrix with the same singular vectors, and every singular value near `size`.
+    fn orthogonalise(&self, matrix: Tensor<2>, size: f32) -> Tensor<2> {
+        let [rows, columns] = matrix.dims();
+        let tall = rows > columns;
+        let identity = Tensor::<2>::eye(rows.min(columns), &matrix.device());
+        let mut matrix = matrix;
+        for (step, [a, b, c]) in NEWTON_SCHULZ.into_iter().enumerate() {
+            let mut gram = self.gram(if tall { matrix.clone().transpose() } else { matrix.clone() });
+            // The fourth root of Σσ⁴ bounds the largest σ more tightly than the usual root of Σσ².
+            let bound = (step == 0).then(|| (gram.clone().square().sum().sqrt() + 1e-30).reshape([1, 1]));
+            if let Some(bound) = &bound {
+                gram = gram / bound.clone();
+            }
+            let last = if step + 1 == NEWTON_SCHULZ.len() { size } else { 1.0 };
+            let mut factor = self.gram(gram.clone()) * (c * last) + gram * (b * last) + identity.clone() * (a * last);
+            if let Some(bound) = bound {
+                factor = factor / bound.sqrt();
+            }
+            matrix = if tall { self.product(matrix, factor) } else { self.product(factor, matrix) };
+        }
+        matrix
+    }
+
+    fn product(&self, left: Tensor<2>, right: Tensor<2>) -> Tensor<2> {
+        match self.hardware {
+            Hardware::Cpu(arithmetic) => {
+                let values = arithmetic.product(view(&primitive(&left)), view(&primitive(&right)));
+                Tensor::from_primitive::<Flex>(matrix(values, right.dims()[1]))
+            }
+            Hardware::Tensors { products, .. } => left.cast(*products).matmul(right.cast(*products)).cast(DType::F32),
+        }
+    }
+
+    fn gram(&self, factor: Tensor<2>) -> Tensor<2> {
+        match self.hardware {
+            Hardware::Cpu(arithmetic) => {
+                Tensor::from_primitive::<Flex>(matrix(arithmetic.gram(view(&primitive(&factor))), factor.dims()[0]))
+            }
+            Hardware::Tensors { .. } => self.product(factor.clone(), factor.transpose()),
+        }
+    }
+}
