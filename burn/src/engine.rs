@@ -31,12 +31,18 @@ impl BurnEngine {
     }
 
     pub fn add_member(&mut self, member: &Member) {
-        self.ensemble.add(member, |layout, codes, member| TensorOps::load(layout, codes, member, &self.device));
+        self.ensemble.add(member, |layout, codes, member| {
+            TensorOps::load(layout, codes, member, &self.device)
+        });
     }
 }
 
 impl Engine for BurnEngine {
-    async fn search(&self, requests: &[Request], options: &SearchOptions) -> Result<Vec<Vec<Hypothesis>>, SearchError> {
+    async fn search(
+        &self,
+        requests: &[Request],
+        options: &SearchOptions,
+    ) -> Result<Vec<Vec<Hypothesis>>, SearchError> {
         let batches = batches::split(requests, options, BATCH_BYTES, 1);
         let mut found = Vec::new();
         for batch in &batches {

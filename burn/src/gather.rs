@@ -96,7 +96,9 @@ mod tracked {
 
         fn backward(self, ops: Ops<Self::State, 1>, grads: &mut Gradients, _: &mut Checkpointer) {
             let (places, picked) = ops.state;
-            unary::<B, _>(ops.parents, ops.node, grads, |grad| B::float_mul(B::float_select(grad, 0, places), picked));
+            unary::<B, _>(ops.parents, ops.node, grads, |grad| {
+                B::float_mul(B::float_select(grad, 0, places), picked)
+            });
         }
     }
 

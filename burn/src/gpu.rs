@@ -38,7 +38,11 @@ pub async fn all(most: usize) -> Result<Vec<Gpu>, String> {
             cards.push(card);
         }
     }
-    if cards.is_empty() { Ok(vec![best().await?]) } else { Ok(cards.into_iter().take(most).collect()) }
+    if cards.is_empty() {
+        Ok(vec![best().await?])
+    } else {
+        Ok(cards.into_iter().take(most).collect())
+    }
 }
 
 #[cfg(feature = "gpu")]
@@ -52,6 +56,9 @@ async fn wgpu(kind: burn::tensor::DeviceKind) -> Result<Gpu, String> {
 
 #[cfg(feature = "cuda")]
 fn cuda() -> Vec<Gpu> {
-    let devices = Device::enumerate(burn::tensor::DeviceType::Cuda).into_vec().into_iter().enumerate();
-    devices.map(|(index, device)| Gpu { device, name: format!("GPU {index} (CUDA)"), software: false }).collect()
+    let devices =
+        Device::enumerate(burn::tensor::DeviceType::Cuda).into_vec().into_iter().enumerate();
+    devices
+        .map(|(index, device)| Gpu { device, name: format!("GPU {index} (CUDA)"), software: false })
+        .collect()
 }

@@ -25,7 +25,9 @@ impl TensorOps {
         let matrices = member.matrices.iter().zip(&layout.matrices);
         Self {
             codes: upload(codes.permuted(&member.permutation), layout.shape.code_width, device),
-            matrices: matrices.map(|(weights, spec)| upload(weights.to_f32(), spec.outputs, device)).collect(),
+            matrices: matrices
+                .map(|(weights, spec)| upload(weights.to_f32(), spec.outputs, device))
+                .collect(),
             dropout: 0.0,
         }
     }
@@ -84,14 +86,17 @@ impl Ops for TensorOps {
     fn pattern(&self, pattern: &Pattern) -> PaddedPattern {
         let groups = &pattern.groups;
         // Whole vectors of keys, and so few distinct kernels to compile.
-        let most_keys = groups.iter().map(|group| group.keys.len()).max().unwrap_or(1).next_multiple_of(16);
+        let most_keys =
+            groups.iter().map(|group| group.keys.len()).max().unwrap_or(1).next_multiple_of(16);
         let most_queries = groups.iter().map(|group| group.queries.len()).max().unwrap_or(1);
         let most_queries = most_queries.next_multiple_of(if most_queries > 16 { 16 } else { 4 });
         let mask_rows = if pattern.causal { most_queries } else { 1 };
 
-        let (mut queries, mut keys, mut results, mut hidden) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        let (mut queries, mut keys, mut results, mut hidden) =
+            (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         for (index, group) in groups.iter().enumerate() {
-            results.extend((0..group.queries.len()).map(|query| Some(index * most_queries + query)));
+            results
+                .extend((0..group.queries.len()).map(|query| Some(index * most_queries + query)));
             queries.extend(group.queries.clone().map(Some));
             queries.resize((index + 1) * most_queries, None);
             keys.extend(group.keys.clone().map(|key| Some(pattern.key_row(key))));
@@ -106,27 +111,43 @@ impl Ops for TensorOps {
             queries: Gather::new(queries, &device),
             keys: Gather::new(keys, &device),
             results: Gather::new(results, &device),
-            hidden: upload(hidden, most_keys, &device).reshape([groups.len(), 1, mask_rows, most_keys]),
+            hidden: upload(hidden, most_keys, &device).reshape([
+                groups.len(),
+                1,
+                mask_rows,
+                most_keys,
+            ]),
             groups: groups.len(),
         }
     }
 
-    fn attend(&self, queries: &Tensor<2>, memory: &Tensor<2>, heads: usize, pattern: &PaddedPattern) -> Tensor<2> {
+    fn attend(
+        &self,
+        queries: &Tensor<2>,
+        memory: &Tensor<2>,
+        heads: usize,
+        pattern: &PaddedPattern,
+    ) -> Tensor<2> {
         let [_, width] = queries.dims();
         let head_width = width / heads;
         // [groups * rows, width] -> [groups, heads, rows, head_width]
         let by_head = |padded: Tensor<2>| {
             let [rows, _] = padded.dims();
-            padded.reshape([pattern.groups, rows / pattern.groups, heads, head_width]).swap_dims(1, 2)
+            padded
+                .reshape([pattern.groups, rows / pattern.groups, heads, head_width])
+                .swap_dims(1, 2)
         };
         let queries = by_head(pattern.queries.apply(queries.clone() / (head_width as f32).sqrt()));
-        let [keys, values] = [0, width].map(|start| by_head(pattern.keys.apply(memory.clone().narrow(1, start, width))));
-        let shares = activation::softmax(queries.matmul(keys.swap_dims(2, 3)) + pattern.hidden.clone(), 3);
+        let [keys, values] = [0, width]
+            .map(|start| by_head(pattern.keys.apply(memory.clone().narrow(1, start, width))));
+        let shares =
+            activation::softmax(queries.matmul(keys.swap_dims(2, 3)) + pattern.hidden.clone(), 3);
         pattern.results.apply(shares.matmul(values).swap_dims(1, 2).reshape([-1, width as i32]))
     }
 
     fn select(&self, input: &Tensor<2>, width: usize, rows: &[u32]) -> Tensor<2> {
-        let gather = Gather::new(rows.iter().map(|&row| Some(row as usize)).collect(), &self.codes.device());
+        let gather =
+            Gather::new(rows.iter().map(|&row| Some(row as usize)).collect(), &self.codes.device());
         gather.apply(input.clone().reshape([-1, width as i32]))
     }
 

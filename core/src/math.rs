@@ -83,7 +83,8 @@ fn exp_of_negative(x: f32) -> f32 {
     let biased = power + ROUNDING_BIAS;
     let rest = (power - (biased - ROUNDING_BIAS)) * std::f32::consts::LN_2;
     let taylor = [1.0 / 120.0, 1.0 / 24.0, 1.0 / 6.0, 0.5, 1.0, 1.0];
-    let fraction = taylor.iter().fold(1.0 / 720.0, |sum: f32, coefficient| sum * rest + coefficient);
+    let fraction =
+        taylor.iter().fold(1.0 / 720.0, |sum: f32, coefficient| sum * rest + coefficient);
     fraction * f32::from_bits(biased.to_bits().wrapping_add(127) << 23)
 }
 

@@ -2,5 +2,8 @@
 
 pub mod commands;
 pub mod data;
+pub mod device;
+pub mod files;
+pub mod models;
 pub mod report;
 pub mod score;

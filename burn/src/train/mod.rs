@@ -123,7 +123,13 @@ pub struct Learner {
 }
 
 impl Learner {
-    pub fn new(layout: &Layout, codes: &Codes, optimiser: &Optimiser, hardware: &Hardware, state: LearnerState) -> Self {
+    pub fn new(
+        layout: &Layout,
+        codes: &Codes,
+        optimiser: &Optimiser,
+        hardware: &Hardware,
+        state: LearnerState,
+    ) -> Self {
         let device = hardware.device();
         let parameters = state.parameters.into_iter().zip(&layout.matrices);
         Self {
@@ -132,14 +138,17 @@ impl Learner {
             hardware: hardware.clone(),
             codes: upload(codes.permuted(&state.permutation), layout.shape.code_width, &device),
             permutation: state.permutation,
-            parameters: parameters.map(|(parts, spec)| parts.map(|part| upload(part.clone(), spec.outputs, &device))).collect(),
+            parameters: parameters
+                .map(|(parts, spec)| parts.map(|part| upload(part.clone(), spec.outputs, &device)))
+                .collect(),
             steps: state.steps,
             nats: Tensor::zeros([1], &device),
         }
     }
 
     pub fn state(&self) -> LearnerState {
-        let download = |tensor: &Tensor<2>| tensor.to_data().try_into_vec().expect("parameters are f32");
+        let download =
+            |tensor: &Tensor<2>| tensor.to_data().try_into_vec().expect("parameters are f32");
         let parameters = self.parameters.iter().map(|parameter| parameter.map(download)).collect();
         LearnerState { permutation: self.permutation.clone(), parameters, steps: self.steps }
     }
@@ -153,10 +162,20 @@ impl Learner {
     pub fn step(&mut self, examples: &[Example], step: Step) {
         let terms = self.gradient_terms(examples, step);
         self.steps += 1;
-        let update = Update { optimiser: &self.optimiser, hardware: &self.hardware, learning_rate: step.learning_rate, step: self.steps };
-        let work: Vec<_> = std::mem::take(&mut self.parameters).into_iter().zip(&self.layout.matrices).zip(terms).collect();
+        let update = Update {
+            optimiser: &self.optimiser,
+            hardware: &self.hardware,
+            learning_rate: step.learning_rate,
+            step: self.steps,
+        };
+        let work: Vec<_> = std::mem::take(&mut self.parameters)
+            .into_iter()
+            .zip(&self.layout.matrices)
+            .zip(terms)
+            .collect();
         // A GPU takes its work from one thread, in order.
-        let least_per_thread = if matches!(self.hardware, Hardware::Cpu(_)) { 1 } else { usize::MAX };
+        let least_per_thread =
+            if matches!(self.hardware, Hardware::Cpu(_)) { 1 } else { usize::MAX };
         self.parameters = (work.into_par_iter().with_min_len(least_per_thread).with_max_len(1))
             .map(|((parameter, spec), terms)| update.apply(parameter, spec.role, sum(terms)))
             .collect();
@@ -173,26 +192,41 @@ impl Learner {
         let token_weight = 1.0 / examples.iter().map(Example::tokens).sum::<usize>() as f32;
         let objective = |shard: usize| {
             let seed = fastrand::Rng::with_seed(step.seed.wrapping_add(shard as u64)).u64(..);
-            Objective { dropout: step.dropout, label_smoothing: step.label_smoothing, seed, token_weight }
+            Objective {
+                dropout: step.dropout,
+                label_smoothing: step.label_smoothing,
+                seed,
+                token_weight,
+            }
         };
         let add = |(nats, gradients): Shard, (more_nats, more): Shard| {
-            (nats + more_nats, gradients.into_iter().zip(more).map(|(sum, term)| sum + term).collect())
+            (
+                nats + more_nats,
+                gradients.into_iter().zip(more).map(|(sum, term)| sum + term).collect(),
+            )
         };
         let sums: Vec<Shard> = match &self.hardware {
             Hardware::Cpu(arithmetic) => {
-                let matrices = self.parameters.iter().map(|parameter| parameter.weights.clone()).collect();
+                let matrices =
+                    self.parameters.iter().map(|parameter| parameter.weights.clone()).collect();
                 let weights = fused::StepWeights::new(&self.codes, matrices, *arithmetic);
                 let threads = rayon::current_num_threads();
-                let shards: Vec<_> = even_shards(examples, threads).into_iter().enumerate().collect();
+                let shards: Vec<_> =
+                    even_shards(examples, threads).into_iter().enumerate().collect();
                 let learn = |(index, shard): &(usize, Vec<&Example>)| {
                     let (batch, answers) = self.batch(shard);
                     weights.gradients(&self.layout, &batch, &answers, objective(*index))
                 };
-                shards.par_chunks(shards.len().div_ceil(threads)).filter_map(|own| own.iter().map(learn).reduce(add)).collect()
+                shards
+                    .par_chunks(shards.len().div_ceil(threads))
+                    .filter_map(|own| own.iter().map(learn).reduce(add))
+                    .collect()
             }
             Hardware::Tensors { products, .. } => {
                 let shards = shards_of_like_length(examples).into_iter().enumerate();
-                let learn = |(index, shard): (usize, Vec<&Example>)| self.tensor_gradients(&shard, *products, objective(index));
+                let learn = |(index, shard): (usize, Vec<&Example>)| {
+                    self.tensor_gradients(&shard, *products, objective(index))
+                };
                 shards.map(learn).reduce(add).into_iter().collect()
             }
         };
@@ -216,7 +250,11 @@ impl Learner {
 
     fn tensor_gradients(&self, shard: &[&Example], products: DType, objective: Objective) -> Shard {
         let (batch, answers) = self.batch(shard);
-        let leaves: Vec<_> = self.parameters.iter().map(|parameter| parameter.weights.clone().autodiff().require_grad()).collect();
+        let leaves: Vec<_> = self
+            .parameters
+            .iter()
+            .map(|parameter| parameter.weights.clone().autodiff().require_grad())
+            .collect();
         let ops = TensorOps {
             codes: self.codes.clone().autodiff(),
             matrices: leaves.iter().map(|leaf| leaf.clone().cast(products)).collect(),
@@ -230,9 +268,11 @@ impl Learner {
         let nats = -log_probabilities.clone().gather(1, answers).sum();
         let uniform_nats = -log_probabilities.mean_dim(1).sum();
         let smoothing = objective.label_smoothing;
-        let loss = (nats.clone() * (1.0 - smoothing) + uniform_nats * smoothing) * objective.token_weight;
+        let loss =
+            (nats.clone() * (1.0 - smoothing) + uniform_nats * smoothing) * objective.token_weight;
         let mut gradients = loss.backward();
-        let take = |leaf: &Tensor<2>| leaf.grad_remove(&mut gradients).expect("every matrix is used");
+        let take =
+            |leaf: &Tensor<2>| leaf.grad_remove(&mut gradients).expect("every matrix is used");
         (nats.inner(), leaves.iter().map(take).collect())
     }
 }
@@ -256,7 +296,8 @@ fn even_shards(examples: &[Example], threads: usize) -> Vec<Vec<&Example>> {
     let count = total.div_ceil(CPU_SHARD_BYTES).next_multiple_of(threads).min(examples.len());
     let mut shards = vec![(0, Vec::new()); count];
     for example in longest_first(examples) {
-        let (work, lightest) = shards.iter_mut().min_by_key(|(work, _)| *work).expect("there is a shard");
+        let (work, lightest) =
+            shards.iter_mut().min_by_key(|(work, _)| *work).expect("there is a shard");
         // A target byte passes through the byte layers too, which about triples its cost.
         *work += example.source.len() + 3 * example.tokens();
         lightest.push(example);
@@ -268,7 +309,9 @@ fn shards_of_like_length(examples: &[Example]) -> Vec<Vec<&Example>> {
     let mut shards: Vec<Vec<&Example>> = Vec::new();
     for example in longest_first(examples) {
         match shards.last_mut() {
-            Some(shard) if (shard.len() + 1) * shard[0].size() <= GPU_SHARD_BYTES => shard.push(example),
+            Some(shard) if (shard.len() + 1) * shard[0].size() <= GPU_SHARD_BYTES => {
+                shard.push(example)
+            }
             _ => shards.push(vec![example]),
         }
     }

@@ -18,8 +18,12 @@ use super::{
 /// Each row is the (a, b, c) of one step x ← ax + bx³ + cx⁵ on the singular values. Each is the
 /// minimax fit to 1 on the range that the step before leaves, with 2% to spare for bf16. Together
 /// they take 0.006–1 to 0.93–1.07.
-const NEWTON_SCHULZ: [[f32; 3]; 4] =
-    [[7.2182, -19.5470, 13.7314], [4.0559, -3.4678, 0.7691], [3.1226, -2.3628, 0.5038], [2.1258, -1.4711, 0.3763]];
+const NEWTON_SCHULZ: [[f32; 3]; 4] = [
+    [7.2182, -19.5470, 13.7314],
+    [4.0559, -3.4678, 0.7691],
+    [3.1226, -2.3628, 0.5038],
+    [2.1258, -1.4711, 0.3763],
+];
 
 /// The root mean square of a typical Adam update. Muon's is scaled to it, so one rate serves both.
 const ADAM_UPDATE_SIZE: f32 = 0.2;
@@ -51,7 +55,14 @@ pub struct Optimiser {
 
 impl Default for Optimiser {
     fn default() -> Self {
-        Self { method: Method::Muon, momentum: 0.9, variance_momentum: 0.98, weight_decay: 0.05, bf16: true, average_steps: 0 }
+        Self {
+            method: Method::Muon,
+            momentum: 0.9,
+            variance_momentum: 0.98,
+            weight_decay: 0.05,
+            bf16: true,
+            average_steps: 0,
+        }
     }
 }
 
@@ -70,7 +81,8 @@ impl<T> Parameter<T> {
     }
 
     pub fn map<U>(&self, convert: impl Fn(&T) -> U) -> Parameter<U> {
-        let [momentum, variance, average] = [&self.momentum, &self.variance, &self.average].map(|part| part.as_ref().map(&convert));
+        let [momentum, variance, average] =
+            [&self.momentum, &self.variance, &self.average].map(|part| part.as_ref().map(&convert));
         Parameter { weights: convert(&self.weights), momentum, variance, average }
     }
 }
@@ -85,8 +97,20 @@ pub(super) struct Update<'a> {
 }
 
 impl Update<'_> {
-    pub fn apply(&self, parameter: Parameter<Tensor<2>>, role: Role, gradient: Tensor<2>) -> Parameter<Tensor<2>> {
-        let Optimiser { method, momentum: kept, variance_momentum, weight_decay, average_steps, .. } = *self.optimiser;
+    pub fn apply(
+        &self,
+        parameter: Parameter<Tensor<2>>,
+        role: Role,
+        gradient: Tensor<2>,
+    ) -> Parameter<Tensor<2>> {
+        let Optimiser {
+            method,
+            momentum: kept,
+            variance_momentum,
+            weight_decay,
+            average_steps,
+            ..
+        } = *self.optimiser;
         let accumulate = |sum: Option<Tensor<2>>, kept: f32, term: Tensor<2>| match sum {
             Some(sum) => sum * kept + term,
             None => term,
@@ -122,14 +146,18 @@ impl Update<'_> {
         let identity = Tensor::<2>::eye(rows.min(columns), &matrix.device());
         let mut matrix = matrix;
         for (step, [a, b, c]) in NEWTON_SCHULZ.into_iter().enumerate() {
-            let mut gram = self.gram(if tall { matrix.clone().transpose() } else { matrix.clone() });
+            let mut gram =
+                self.gram(if tall { matrix.clone().transpose() } else { matrix.clone() });
             // The fourth root of Σσ⁴ bounds the largest σ more tightly than the usual root of Σσ².
-            let bound = (step == 0).then(|| (gram.clone().square().sum().sqrt() + 1e-30).reshape([1, 1]));
+            let bound =
+                (step == 0).then(|| (gram.clone().square().sum().sqrt() + 1e-30).reshape([1, 1]));
             if let Some(bound) = &bound {
                 gram = gram / bound.clone();
             }
             let last = if step + 1 == NEWTON_SCHULZ.len() { size } else { 1.0 };
-            let mut factor = self.gram(gram.clone()) * (c * last) + gram * (b * last) + identity.clone() * (a * last);
+            let mut factor = self.gram(gram.clone()) * (c * last)
+                + gram * (b * last)
+                + identity.clone() * (a * last);
             if let Some(bound) = bound {
                 factor = factor / bound.sqrt();
             }
@@ -144,15 +172,18 @@ impl Update<'_> {
                 let values = arithmetic.product(view(&primitive(&left)), view(&primitive(&right)));
                 Tensor::from_primitive::<Flex>(matrix(values, right.dims()[1]))
             }
-            Hardware::Tensors { products, .. } => left.cast(*products).matmul(right.cast(*products)).cast(DType::F32),
+            Hardware::Tensors { products, .. } => {
+                left.cast(*products).matmul(right.cast(*products)).cast(DType::F32)
+            }
         }
     }
 
     fn gram(&self, factor: Tensor<2>) -> Tensor<2> {
         match self.hardware {
-            Hardware::Cpu(arithmetic) => {
-                Tensor::from_primitive::<Flex>(matrix(arithmetic.gram(view(&primitive(&factor))), factor.dims()[0]))
-            }
+            Hardware::Cpu(arithmetic) => Tensor::from_primitive::<Flex>(matrix(
+                arithmetic.gram(view(&primitive(&factor))),
+                factor.dims()[0],
+            )),
             Hardware::Tensors { .. } => self.product(factor.clone(), factor.transpose()),
         }
     }

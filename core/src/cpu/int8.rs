@@ -33,7 +33,7 @@ pub(super) struct PackedMatrix {
 }
 
 crate::vectorised! {
-    pub(super) fn pack(matrix: &Quantised) -> PackedMatrix {
+    fn pack(matrix: &Quantised, quad_order: [usize; QUAD]) -> PackedMatrix {
         let outputs = matrix.scales.len();
         let depth = (matrix.values.len() / outputs).div_ceil(QUAD);
         let mut slabs = vec![Slab([[0; QUAD]; PANEL]); outputs.div_ceil(PANEL) * depth];
@@ -42,7 +42,7 @@ crate::vectorised! {
             for (panel, columns) in row.chunks(PANEL).enumerate() {
                 let quads: &mut [u32] = bytemuck::cast_slice_mut(&mut slabs[panel * depth + input / QUAD].0);
                 for (quad, &weight) in quads.iter_mut().zip(columns) {
-                    *quad |= (u32::from(weight.cast_unsigned()) << (8 * (input % QUAD))).to_le();
+                    *quad |= (u32::from(weight.cast_unsigned()) << (8 * quad_order[input % QUAD])).to_le();
                 }
             }
             for (sum, &weight) in sums.iter_mut().zip(row) {
@@ -59,6 +59,8 @@ pub(super) trait Kernel {
     type Input: Copy + Default;
     /// Added to every input, for instructions that want it unsigned.
     const INPUT_OFFSET: i32 = 0;
+    /// Where each of four inputs' weights lies in a column's four bytes.
+    const QUAD_ORDER: [usize; QUAD] = [0, 1, 2, 3];
 
     fn input(value: i8) -> Self::Input;
 
@@ -77,6 +79,7 @@ pub(super) trait Kernel {
 #[derive(Clone, Copy)]
 pub(super) struct Multiplier {
     pub name: &'static str,
+    pub quad_order: [usize; QUAD],
     /// Safe to call, because a `Multiplier` is only made for a processor that has its instructions.
     pub function: unsafe fn(&Rows, &PackedMatrix, Epilogue<Rows>) -> Rows,
 }
@@ -88,11 +91,19 @@ impl Multiplier {
         let special = super::x86::multipliers();
         #[cfg(not(target_arch = "x86_64"))]
         let special = std::iter::empty();
-        special.chain([Self { name: "128-bit SIMD", function: multiply::<Portable> }])
+        special.chain([Self {
+            name: "128-bit SIMD",
+            quad_order: Portable::QUAD_ORDER,
+            function: multiply::<Portable>,
+        }])
     }
 
     pub fn fastest() -> Self {
         Self::available().next().expect("the portable kernel runs everywhere")
+    }
+
+    pub fn pack(self, matrix: &Quantised) -> PackedMatrix {
+        pack(matrix, self.quad_order)
     }
 
     pub fn run(self, input: &Rows, matrix: &PackedMatrix, then: Epilogue<Rows>) -> Rows {
@@ -104,7 +115,11 @@ impl Multiplier {
 /// # Safety
 /// The processor must have the kernel's instructions.
 #[inline(always)]
-pub(super) unsafe fn multiply<K: Kernel>(input: &Rows, matrix: &PackedMatrix, then: Epilogue<Rows>) -> Rows {
+pub(super) unsafe fn multiply<K: Kernel>(
+    input: &Rows,
+    matrix: &PackedMatrix,
+    then: Epilogue<Rows>,
+) -> Rows {
     let PackedMatrix { outputs, depth, .. } = *matrix;
     let floor = if matches!(then, Epilogue::Relu) { 0.0 } else { f32::NEG_INFINITY };
     let mut output = match then {
@@ -116,10 +131,13 @@ pub(super) unsafe fn multiply<K: Kernel>(input: &Rows, matrix: &PackedMatrix, th
     let mut sums = [[0; PANEL]; TILE_ROWS];
 
     let input_blocks = input.values.chunks(BLOCK_ROWS * input.width);
-    for (input_block, output_block) in input_blocks.zip(output.values.chunks_mut(BLOCK_ROWS * outputs)) {
+    for (input_block, output_block) in
+        input_blocks.zip(output.values.chunks_mut(BLOCK_ROWS * outputs))
+    {
         let block_rows = input_block.len() / input.width;
         for (index, row) in input_block.chunks_exact(input.width).enumerate() {
-            row_scales[index] = quantise::<K>(row, quantised[index * depth..][..depth].as_flattened_mut());
+            row_scales[index] =
+                quantise::<K>(row, quantised[index * depth..][..depth].as_flattened_mut());
         }
         for (panel_index, panel) in matrix.slabs.chunks_exact(depth).enumerate() {
             let columns = panel_index * PANEL..outputs.min((panel_index + 1) * PANEL);
@@ -136,8 +154,10 @@ pub(super) unsafe fn multiply<K: Kernel>(input: &Rows, matrix: &PackedMatrix, th
                     }
                 }
                 for (index, row_sums) in (first..first + tile_rows).zip(&sums) {
-                    let targets = output_block[index * outputs..][columns.clone()].iter_mut().zip(row_sums);
-                    let column_terms = matrix.scales[columns.clone()].iter().zip(&matrix.sums[columns.clone()]);
+                    let targets =
+                        output_block[index * outputs..][columns.clone()].iter_mut().zip(row_sums);
+                    let column_terms =
+                        matrix.scales[columns.clone()].iter().zip(&matrix.sums[columns.clone()]);
                     for ((target, &sum), (scale, &column_sum)) in targets.zip(column_terms) {
                         let exact = sum.wrapping_sub(K::INPUT_OFFSET.wrapping_mul(column_sum));
                         *target += math::larger(exact as f32 * (row_scales[index] * scale), floor);
@@ -168,7 +188,12 @@ mod tests {
     #[test]
     fn every_kernel_gives_the_exact_integer_product() {
         let mut rng = fastrand::Rng::with_seed(1);
-        let cases = [(4, 1024, 64, 127..=127), (4, 1024, 64, -127..=-127), (1, 9, 257, -127..=127), (39, 130, 70, -127..=127)];
+        let cases = [
+            (4, 1024, 64, 127..=127),
+            (4, 1024, 64, -127..=-127),
+            (1, 9, 257, -127..=127),
+            (39, 130, 70, -127..=127),
+        ];
         for (rows, inputs, outputs, range) in cases {
             let values: Vec<i8> = (0..inputs * outputs).map(|_| rng.i8(range.clone())).collect();
             let mut input = Rows::zeros(rows, inputs);
@@ -178,12 +203,17 @@ mod tests {
             }
             let mut expected = Vec::new();
             for row in input.values.chunks_exact(inputs) {
-                let product = |column| (0..inputs).map(|k| row[k] as i32 * i32::from(values[k * outputs + column])).sum::<i32>();
+                let product = |column| {
+                    (0..inputs)
+                        .map(|k| row[k] as i32 * i32::from(values[k * outputs + column]))
+                        .sum::<i32>()
+                };
                 expected.extend((0..outputs).map(|column| product(column) as f32));
             }
-            let matrix = pack(&Quantised { scales: vec![1.0; outputs], values });
+            let matrix = Quantised { scales: vec![1.0; outputs], values };
             for multiplier in Multiplier::available() {
-                let found = multiplier.run(&input, &matrix, Epilogue::Nothing).values;
+                let found =
+                    multiplier.run(&input, &multiplier.pack(&matrix), Epilogue::Nothing).values;
                 assert_eq!(found, expected, "{} on {rows}x{inputs}x{outputs}", multiplier.name);
             }
         }

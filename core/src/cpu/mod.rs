@@ -47,7 +47,11 @@ impl CpuEngine {
 }
 
 impl Engine for CpuEngine {
-    async fn search(&self, requests: &[Request], options: &SearchOptions) -> Result<Vec<Vec<Hypothesis>>, SearchError> {
+    async fn search(
+        &self,
+        requests: &[Request],
+        options: &SearchOptions,
+    ) -> Result<Vec<Vec<Hypothesis>>, SearchError> {
         #[cfg(feature = "threads")]
         let threads = rayon::current_num_threads();
         #[cfg(not(feature = "threads"))]
@@ -57,7 +61,8 @@ impl Engine for CpuEngine {
         let each_batch = batches.par_iter();
         #[cfg(not(feature = "threads"))]
         let each_batch = batches.iter();
-        let found = each_batch.map(|batch| pollster::block_on(self.ensemble.search(requests, batch, options)));
+        let found = each_batch
+            .map(|batch| pollster::block_on(self.ensemble.search(requests, batch, options)));
         Ok(batches::join(&batches, found.collect::<Result<_, _>>()?))
     }
 }

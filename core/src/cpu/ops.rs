@@ -1,6 +1,6 @@
 //! The model's operations on the CPU: int8 matrices, and floats between them.
 
-use super::int8::{self, Multiplier, PackedMatrix};
+use super::int8::{Multiplier, PackedMatrix};
 use crate::{
     file::Member,
     math,
@@ -33,11 +33,17 @@ pub struct CpuOps {
 
 impl CpuOps {
     pub fn new(layout: &Layout, codes: &Codes, member: &Member) -> Self {
+        let multiplier = Multiplier::fastest();
         let matrices = member.matrices.iter().zip(&layout.matrices);
         Self {
-            codes: Rows { width: layout.shape.code_width, values: codes.permuted(&member.permutation) },
-            matrices: matrices.map(|(weights, spec)| int8::pack(&weights.to_int8(spec.outputs))).collect(),
-            multiplier: Multiplier::fastest(),
+            codes: Rows {
+                width: layout.shape.code_width,
+                values: codes.permuted(&member.permutation),
+            },
+            matrices: matrices
+                .map(|(weights, spec)| multiplier.pack(&weights.to_int8(spec.outputs)))
+                .collect(),
+            multiplier,
         }
     }
 }

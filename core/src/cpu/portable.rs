@@ -1,6 +1,6 @@
 //! The integer kernel for 128-bit SIMD: wasm, NEON, and x86 without AVX2.
 
-use wide::{i8x16, i16x8, i32x4};
+use wide::{i16x8, i32x4};
 
 use super::int8::{Kernel, PANEL, QUAD, Slab};
 
@@ -8,6 +8,9 @@ pub(super) struct Portable;
 
 impl Kernel for Portable {
     type Input = i16;
+    /// The low bytes of a column's two 16-bit lanes go with its first two inputs, and the high
+    /// bytes with the other two. Shifts then widen them, with no shuffle.
+    const QUAD_ORDER: [usize; QUAD] = [0, 2, 1, 3];
 
     #[inline(always)]
     fn input(value: i8) -> i16 {
@@ -15,23 +18,30 @@ impl Kernel for Portable {
     }
 
     #[inline(always)]
-    unsafe fn tile<const ROWS: usize>(rows: [&[[i16; QUAD]]; ROWS], panel: &[Slab], sums: &mut [[i32; PANEL]; 4]) {
-        let rows = rows.map(|row| &row[..panel.len()]);
-        // Four columns at a time. A vector of sums holds two columns, each as two halves.
-        for group in 0..PANEL / 4 {
-            let mut halves = [[i32x4::ZERO; 2]; ROWS];
+    unsafe fn tile<const ROWS: usize>(
+        rows: [&[[i16; QUAD]]; ROWS],
+        panel: &[Slab],
+        sums: &mut [[i32; PANEL]; 4],
+    ) {
+        assert!(rows.iter().all(|row| row.len() == panel.len()));
+        // Eight columns at a time, which with four rows fills half of x86's registers with sums.
+        for group in 0..PANEL / 8 {
+            let mut totals = [[i32x4::ZERO; 2]; ROWS];
             for (index, slab) in panel.iter().enumerate() {
-                let weights: i8x16 = bytemuck::cast(slab.0.as_chunks::<4>().0[group]);
-                let weights = [i16x8::from_i8x16_low(weights), i16x8::from_i8x16_high(weights)];
-                for (row, halves) in rows.iter().zip(&mut halves) {
-                    let inputs: i16x8 = bytemuck::cast(wide::u64x2::splat(bytemuck::cast(row[index])));
-                    halves[0] += inputs.dot(weights[0]);
-                    halves[1] += inputs.dot(weights[1]);
+                let weights: [i16x8; 2] = bytemuck::cast(slab.0.as_chunks::<8>().0[group]);
+                let (low, high) =
+                    (weights.map(|lanes| (lanes << 8) >> 8), weights.map(|lanes| lanes >> 8));
+                for (row, totals) in rows.iter().zip(&mut totals) {
+                    // SAFETY: the rows' length is checked above.
+                    let pairs: [i32; 2] = bytemuck::cast(unsafe { *row.get_unchecked(index) });
+                    let [first, second]: [i16x8; 2] =
+                        pairs.map(|pair| bytemuck::cast(i32x4::splat(pair)));
+                    totals[0] += first.dot(low[0]) + second.dot(high[0]);
+                    totals[1] += first.dot(low[1]) + second.dot(high[1]);
                 }
             }
-            for (sums, halves) in sums.iter_mut().zip(halves) {
-                let columns: [[i32; 2]; 4] = bytemuck::cast(halves);
-                sums.as_chunks_mut().0[group] = columns.map(|[first, second]| first.wrapping_add(second));
+            for (sums, totals) in sums.iter_mut().zip(totals) {
+                sums.as_chunks_mut::<8>().0[group] = bytemuck::cast(totals);
             }
         }
     }

@@ -16,7 +16,7 @@ macro_rules! multiplier {
             // SAFETY: the features were detected below.
             unsafe { multiply::<$kernel>(input, matrix, then) }
         }
-        ($(is_x86_feature_detected!($feature))&&+).then_some(Multiplier { name: $name, function })
+        ($(is_x86_feature_detected!($feature))&&+).then_some(Multiplier { name: $name, quad_order: <$kernel>::QUAD_ORDER, function })
     }};
 }
 
@@ -45,7 +45,11 @@ macro_rules! kernel {
             }
 
             #[inline(always)]
-            unsafe fn tile<const ROWS: usize>(rows: [&[[u8; QUAD]]; ROWS], panel: &[Slab], sums: &mut [[i32; PANEL]; 4]) {
+            unsafe fn tile<const ROWS: usize>(
+                rows: [&[[u8; QUAD]]; ROWS],
+                panel: &[Slab],
+                sums: &mut [[i32; PANEL]; 4],
+            ) {
                 type Columns = [$vector; $count];
                 assert!(rows.iter().all(|row| row.len() == panel.len()));
                 // SAFETY: the caller has the instructions. A slab and a row of sums are both a whole
@@ -54,16 +58,23 @@ macro_rules! kernel {
                     for group in 0..size_of::<Slab>() / size_of::<Columns>() {
                         let mut totals: [Columns; ROWS] = std::mem::zeroed();
                         for (index, slab) in panel.iter().enumerate() {
-                            let weights = std::ptr::from_ref(slab).cast::<Columns>().add(group).read();
+                            let weights =
+                                std::ptr::from_ref(slab).cast::<Columns>().add(group).read();
                             for row in 0..ROWS {
-                                let inputs = $splat(i32::from_le_bytes(*rows[row].get_unchecked(index)));
+                                let inputs =
+                                    $splat(i32::from_le_bytes(*rows[row].get_unchecked(index)));
                                 for vector in 0..$count {
-                                    totals[row][vector] = $step(totals[row][vector], inputs, weights[vector]);
+                                    totals[row][vector] =
+                                        $step(totals[row][vector], inputs, weights[vector]);
                                 }
                             }
                         }
                         for row in 0..ROWS {
-                            sums[row].as_mut_ptr().cast::<Columns>().add(group).write_unaligned(totals[row]);
+                            sums[row]
+                                .as_mut_ptr()
+                                .cast::<Columns>()
+                                .add(group)
+                                .write_unaligned(totals[row]);
                         }
                     }
                 }

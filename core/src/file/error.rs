@@ -16,7 +16,9 @@ pub enum LoadError {
     )]
     TooNew(u32),
     /// Also how a progressive download learns how much more it needs.
-    #[error("the model is cut short: it has {found} bytes and needs at least {needed}; copy or download it again")]
+    #[error(
+        "the model is cut short: it has {found} bytes and needs at least {needed}; copy or download it again"
+    )]
     Truncated { found: u64, needed: u64 },
     #[error("the model is damaged: {0}; copy or download it again")]
     Damaged(String),

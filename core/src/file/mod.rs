@@ -11,7 +11,7 @@ mod card;
 mod error;
 mod weights;
 
-use std::ops::Range;
+use std::{collections::HashSet, ops::Range};
 
 pub use card::*;
 pub use error::LoadError;
@@ -67,7 +67,8 @@ impl Model {
             let extra = bytes.len() - index.file_bytes();
             return Err(LoadError::Damaged(format!("{extra} bytes follow its end")));
         }
-        let members = (0..index.members()).map(|member| index.read_member(member, &bytes[index.member_range(member)]));
+        let members = (0..index.members())
+            .map(|member| index.read_member(member, &bytes[index.member_range(member)]));
         Ok(Self { members: members.collect::<Result<_, _>>()?, header: index.header })
     }
 
@@ -79,22 +80,33 @@ impl Model {
             for (weights, spec) in member.matrices.iter().zip(&layout.matrices) {
                 weights.write(spec, self.header.precision, &mut body);
             }
-            MemberEntry { permutation: member.permutation.clone(), crc32: crc32fast::hash(&body[start..]) }
+            MemberEntry {
+                permutation: member.permutation.clone(),
+                crc32: crc32fast::hash(&body[start..]),
+            }
         });
         let stored = StoredHeader { model: &self.header, members: members.collect() };
         let json = serde_json::to_vec(&stored).expect("a header has only string keys");
-        let numbers = [FORMAT_VERSION, json.len() as u32, crc32fast::hash(&json)].map(u32::to_le_bytes);
+        let numbers =
+            [FORMAT_VERSION, json.len() as u32, crc32fast::hash(&json)].map(u32::to_le_bytes);
         [MAGIC, numbers.as_flattened(), &json, &body].concat()
     }
 
     /// An untrained model between every two of `languages`, for tests and timings.
     pub fn random(shape: Shape, languages: Vec<Language>, members: usize, seed: u64) -> Self {
         let layout = Layout::new(&shape);
-        let members = (0..members as u64).map(|member| Member::random(&layout, seed + member)).collect();
+        let members =
+            (0..members as u64).map(|member| Member::random(&layout, seed + member)).collect();
         let codes = || languages.iter().map(|language| language.code.clone());
         let pairs = codes().flat_map(|from| codes().map(move |to| (from.clone(), to)));
         let directions = pairs.filter(|(from, to)| from != to).collect();
-        let header = Header { shape, precision: Precision::Int8, languages, directions, card: Card::default() };
+        let header = Header {
+            shape,
+            precision: Precision::Int8,
+            languages,
+            directions,
+            card: Card::default(),
+        };
         Self { header, members }
     }
 }
@@ -128,15 +140,27 @@ impl Index {
             serde_json::from_slice(json).map_err(|error| LoadError::Invalid(error.to_string()))?;
         header.shape.check().map_err(LoadError::Invalid)?;
         if !(1..=MAX_MEMBERS).contains(&entries.len()) {
-            let problem = format!("it lists {} members, and must have from 1 to {MAX_MEMBERS}", entries.len());
+            let problem = format!(
+                "it lists {} members, and must have from 1 to {MAX_MEMBERS}",
+                entries.len()
+            );
             return Err(LoadError::Invalid(problem));
         }
-        let mut used = header.directions.iter().flat_map(|(from, to)| [from, to]);
-        if let Some(code) = used.find(|code| header.language(code).is_none()) {
-            return Err(LoadError::Invalid(format!("a direction uses {code:?}, which is not among its languages")));
+        let known: HashSet<&String> =
+            header.languages.iter().map(|language| &language.code).collect();
+        let unknown = header
+            .directions
+            .iter()
+            .flat_map(|(from, to)| [from, to])
+            .find(|code| !known.contains(code));
+        if let Some(code) = unknown {
+            return Err(LoadError::Invalid(format!(
+                "a direction uses {code:?}, which is not among its languages"
+            )));
         }
         let layout = Layout::new(&header.shape);
-        let member_bytes: u64 = layout.matrices.iter().map(|spec| header.precision.stored_bytes(spec)).sum();
+        let member_bytes: u64 =
+            layout.matrices.iter().map(|spec| header.precision.stored_bytes(spec)).sum();
         let header_end = PREAMBLE_BYTES + json.len();
         let file_bytes = header_end as u64 + member_bytes * entries.len() as u64;
         if file_bytes > MAX_FILE_BYTES {
@@ -161,7 +185,8 @@ impl Index {
 
     /// Checks and reads the bytes of [`Index::member_range`].
     pub fn read_member(&self, member: usize, mut bytes: &[u8]) -> Result<Member, LoadError> {
-        let damaged = |problem: &str| LoadError::Damaged(format!("member {} {problem}", member + 1));
+        let damaged =
+            |problem: &str| LoadError::Damaged(format!("member {} {problem}", member + 1));
         let entry = self.entries.get(member).ok_or_else(|| damaged("is missing"))?;
         if bytes.len() != self.member_bytes || crc32fast::hash(bytes) != entry.crc32 {
             return Err(damaged("does not match its checksum"));
@@ -173,7 +198,10 @@ impl Index {
             Weights::read(&spec, precision, stored)
                 .ok_or_else(|| damaged(&format!("has an impossible value in {}", spec.name)))
         });
-        Ok(Member { permutation: entry.permutation.clone(), matrices: matrices.collect::<Result<_, _>>()? })
+        Ok(Member {
+            permutation: entry.permutation.clone(),
+            matrices: matrices.collect::<Result<_, _>>()?,
+        })
     }
 }
 
@@ -193,7 +221,9 @@ fn checked_json(start: &[u8]) -> Result<&[u8], LoadError> {
         return Err(LoadError::TooNew(version));
     }
     if version == 0 || length as usize > MAX_HEADER_BYTES {
-        return Err(LoadError::Damaged(format!("it claims version {version} and a header of {length} bytes")));
+        return Err(LoadError::Damaged(format!(
+            "it claims version {version} and a header of {length} bytes"
+        )));
     }
     let end = PREAMBLE_BYTES + length as usize;
     require_length(start, end)?;

@@ -66,7 +66,9 @@ impl Weights {
     }
 
     pub(super) fn write(&self, spec: &MatrixSpec, precision: Precision, out: &mut Vec<u8>) {
-        let little_endian = |floats: &[f32]| floats.iter().flat_map(|float| float.to_le_bytes()).collect::<Vec<_>>();
+        let little_endian = |floats: &[f32]| {
+            floats.iter().flat_map(|float| float.to_le_bytes()).collect::<Vec<_>>()
+        };
         match precision {
             Precision::F32 => out.extend(little_endian(&self.to_f32())),
             Precision::Int8 => {
@@ -80,7 +82,8 @@ impl Weights {
     /// Returns `None` if a value is one that no writer stores.
     pub(super) fn read(spec: &MatrixSpec, precision: Precision, bytes: &[u8]) -> Option<Self> {
         let floats = |bytes: &[u8]| {
-            let floats: Vec<f32> = bytes.as_chunks().0.iter().map(|&float| f32::from_le_bytes(float)).collect();
+            let floats: Vec<f32> =
+                bytes.as_chunks().0.iter().map(|&float| f32::from_le_bytes(float)).collect();
             floats.iter().all(|float| float.is_finite()).then_some(floats)
         };
         match precision {

@@ -34,8 +34,9 @@ impl Codes {
             table.extend(random_signs(token as u64, width));
         }
         table.resize(FIRST_POSITION * width, 0.0);
-        let frequencies: Vec<f32> =
-            (0..width).map(|column| 1000f32.powf(-((column / 2 * 2) as f32) / width as f32)).collect();
+        let frequencies: Vec<f32> = (0..width)
+            .map(|column| 1000f32.powf(-((column / 2 * 2) as f32) / width as f32))
+            .collect();
         for position in 0..POSITIONS {
             table.extend(frequencies.iter().enumerate().map(|(column, frequency)| {
                 let angle = position as f32 * frequency;

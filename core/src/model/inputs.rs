@@ -79,7 +79,14 @@ pub struct Patches {
 
 impl Patches {
     /// Adds the row that follows the patch `written[start..]`. The caller extends `own_pattern`.
-    pub fn push(&mut self, shape: &Shape, target: &Target, position: usize, written: &[u8], start: usize) {
+    pub fn push(
+        &mut self,
+        shape: &Shape,
+        target: &Target,
+        position: usize,
+        written: &[u8],
+        start: usize,
+    ) {
         push_patch(&mut self.ids, shape, target.language, position, written, start);
         self.source_pattern.push(1, target.source_rows.clone());
     }
@@ -98,7 +105,14 @@ pub struct Bytes {
 impl Bytes {
     /// Adds the row that predicts what follows `written`, `offset` bytes into the patch that the
     /// decoder's row `patch_row` predicts.
-    pub fn push(&mut self, shape: &Shape, target: &Target, written: &[u8], patch_row: usize, offset: usize) {
+    pub fn push(
+        &mut self,
+        shape: &Shape,
+        target: &Target,
+        written: &[u8],
+        patch_row: usize,
+        offset: usize,
+    ) {
         self.ids.push(target.language);
         self.ids.extend(last_bytes(written, shape.byte_window));
         self.places.push((patch_row * shape.patch + offset) as u32);
@@ -145,7 +159,14 @@ impl Batch {
 }
 
 /// Adds the row of the patch `text[start..]`.
-fn push_patch(ids: &mut Vec<Id>, shape: &Shape, language: Id, position: usize, text: &[u8], start: usize) {
+fn push_patch(
+    ids: &mut Vec<Id>,
+    shape: &Shape,
+    language: Id,
+    position: usize,
+    text: &[u8],
+    start: usize,
+) {
     let row_end = ids.len() + patch_slots(shape);
     ids.extend([language, Codes::position(position)]);
     ids.extend(last_bytes(&text[..start], CONTEXT));

@@ -88,7 +88,8 @@ impl Layout {
             source_attention_layers,
         };
         let encoder = list.stack(patch_stack("encoder", shape.encoder_layers, 0));
-        let decoder = list.stack(patch_stack("decoder", shape.decoder_layers, shape.decoder_layers));
+        let decoder =
+            list.stack(patch_stack("decoder", shape.decoder_layers, shape.decoder_layers));
         let spread = list.add("spread".into(), width, shape.patch * byte_width, Role::Hidden);
         let speller = list.stack(StackSpec {
             name: "speller",

@@ -73,7 +73,10 @@ impl Shape {
         }
         for (name, width) in [("width", self.width), ("byte_width", self.byte_width)] {
             if !width.is_multiple_of(self.heads) {
-                return Err(format!("{name} ({width}) must be a multiple of heads ({})", self.heads));
+                return Err(format!(
+                    "{name} ({width}) must be a multiple of heads ({})",
+                    self.heads
+                ));
             }
         }
         Ok(())

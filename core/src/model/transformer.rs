@@ -41,9 +41,11 @@ impl<O: Ops> Transformer<'_, O> {
             stream = self.feed_forward(stream, layer);
         }
         let encoded = ops.norm(&stream);
-        let memory = |attention: Attention| ops.linear(&encoded, attention.memory, Epilogue::Nothing);
-        let memories =
-            |stack: &Stack| stack.layers.iter().map(|layer| layer.source_attention.map(memory)).collect();
+        let memory =
+            |attention: Attention| ops.linear(&encoded, attention.memory, Epilogue::Nothing);
+        let memories = |stack: &Stack| {
+            stack.layers.iter().map(|layer| layer.source_attention.map(memory)).collect()
+        };
         DecoderState {
             decoder_source: memories(decoder),
             speller_source: memories(speller),
@@ -59,7 +61,9 @@ impl<O: Ops> Transformer<'_, O> {
         let source_pattern = ops.pattern(&patches.source_pattern);
         let codes = ops.lookup(&patches.ids, inputs::patch_slots(shape));
         let mut stream = ops.linear(&codes, decoder.input, Epilogue::Nothing);
-        for ((layer, past), source) in decoder.layers.iter().zip(&mut state.past).zip(&state.decoder_source) {
+        for ((layer, past), source) in
+            decoder.layers.iter().zip(&mut state.past).zip(&state.decoder_source)
+        {
             stream = self.attend_to_self(stream, layer, past, &own_pattern);
             stream = self.attend_to_source(stream, layer, source, &source_pattern);
             stream = self.feed_forward(stream, layer);
@@ -91,7 +95,8 @@ impl<O: Ops> Transformer<'_, O> {
     ) -> O::Rows {
         let Some(attention) = layer.own_attention else { return stream };
         let normed = self.ops.norm(&stream);
-        let memory = self.extend(past, self.ops.linear(&normed, attention.memory, Epilogue::Nothing));
+        let memory =
+            self.extend(past, self.ops.linear(&normed, attention.memory, Epilogue::Nothing));
         self.attend(stream, &normed, attention, memory, pattern)
     }
 
@@ -102,7 +107,9 @@ impl<O: Ops> Transformer<'_, O> {
         source: &Option<O::Rows>,
         pattern: &O::Pattern<'_>,
     ) -> O::Rows {
-        let (Some(attention), Some(memory)) = (layer.source_attention, source) else { return stream };
+        let (Some(attention), Some(memory)) = (layer.source_attention, source) else {
+            return stream;
+        };
         let normed = self.ops.norm(&stream);
         self.attend(stream, &normed, attention, memory, pattern)
     }

@@ -4,11 +4,17 @@ use super::{Request, SearchOptions};
 
 /// Indices of `requests`, longest first, in batches whose source bytes times the beam's width stay
 /// near `budget`. A short list is still cut into one batch for each thread.
-pub fn split(requests: &[Request], options: &SearchOptions, budget: usize, threads: usize) -> Vec<Vec<usize>> {
+pub fn split(
+    requests: &[Request],
+    options: &SearchOptions,
+    budget: usize,
+    threads: usize,
+) -> Vec<Vec<usize>> {
     let cost = |index: usize| (requests[index].source.len() + 1) * options.width();
     let mut order: Vec<usize> = (0..requests.len()).collect();
     order.sort_by_key(|&index| std::cmp::Reverse(cost(index)));
-    let budget = budget.min(order.iter().map(|&index| cost(index)).sum::<usize>().div_ceil(threads));
+    let budget =
+        budget.min(order.iter().map(|&index| cost(index)).sum::<usize>().div_ceil(threads));
     let mut batches: Vec<Vec<usize>> = Vec::new();
     let mut filled = 0;
     for index in order {

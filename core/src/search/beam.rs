@@ -22,7 +22,10 @@ pub struct Query<'a> {
 #[allow(async_fn_in_trait, reason = "scorers in a browser are not Send, so no bound is wanted")]
 pub trait Scorer {
     /// One distribution for each query. Queries come sentence by sentence.
-    async fn advance(&mut self, queries: &[Query<'_>]) -> Result<Vec<[f32; VOCABULARY]>, SearchError>;
+    async fn advance(
+        &mut self,
+        queries: &[Query<'_>],
+    ) -> Result<Vec<[f32; VOCABULARY]>, SearchError>;
 
     /// How far the members differed on a token of the last step.
     fn disagreement(&self, query: usize, token: Token) -> f32;
@@ -65,12 +68,21 @@ pub async fn search(
     requests: &[&Request],
     options: &SearchOptions,
 ) -> Result<Vec<Vec<Hypothesis>>, SearchError> {
-    let start = |&request| Beam { request, live: vec![Partial::default()], finished: Vec::new(), trail: Vec::new() };
+    let start = |&request| Beam {
+        request,
+        live: vec![Partial::default()],
+        finished: Vec::new(),
+        trail: Vec::new(),
+    };
     let mut beams: Vec<Beam> = requests.iter().map(start).collect();
     loop {
         let queries: Vec<Query> = (beams.iter().enumerate())
             .flat_map(|(sentence, beam)| {
-                beam.live.iter().map(move |live| Query { sentence, parent: live.parent, bytes: &live.bytes })
+                beam.live.iter().map(move |live| Query {
+                    sentence,
+                    parent: live.parent,
+                    bytes: &live.bytes,
+                })
             })
             .collect();
         if queries.is_empty() {
@@ -90,7 +102,13 @@ pub async fn search(
 }
 
 impl Beam<'_> {
-    fn step(&mut self, distributions: &[[f32; VOCABULARY]], first_query: usize, scorer: &impl Scorer, options: &SearchOptions) {
+    fn step(
+        &mut self,
+        distributions: &[[f32; VOCABULARY]],
+        first_query: usize,
+        scorer: &impl Scorer,
+        options: &SearchOptions,
+    ) {
         let candidates = self.best_candidates(distributions, options);
         let parents = std::mem::take(&mut self.live);
         for Candidate { log_probability, partial, token } in candidates {
@@ -109,12 +127,22 @@ impl Beam<'_> {
             self.request.guard.advance(&mut guard, byte);
             let bytes = [&parent.bytes[..], &[byte]].concat();
             let last_note = Some(self.trail.len() - 1);
-            self.live.push(Partial { parent: Some(query), bytes, log_probability, guard, last_note });
+            self.live.push(Partial {
+                parent: Some(query),
+                bytes,
+                log_probability,
+                guard,
+                last_note,
+            });
         }
     }
 
     /// As many of the likeliest extensions as the beam has room for, likeliest first.
-    fn best_candidates(&self, distributions: &[[f32; VOCABULARY]], options: &SearchOptions) -> Vec<Candidate> {
+    fn best_candidates(
+        &self,
+        distributions: &[[f32; VOCABULARY]],
+        options: &SearchOptions,
+    ) -> Vec<Candidate> {
         let room = options.width() - self.finished.len();
         // Someone who asks for alternatives wants them however unlikely they are.
         let margin = if options.n_best > 1 { f32::INFINITY } else { options.margin };
@@ -123,14 +151,17 @@ impl Beam<'_> {
             let allowed = self.constrained(live, distribution);
             // Comparing probabilities spares a logarithm for nearly every token.
             let least_probability = |best: &[Candidate]| {
-                let to_enter = best.get(room - 1).map_or(f32::NEG_INFINITY, |last| last.log_probability);
+                let to_enter =
+                    best.get(room - 1).map_or(f32::NEG_INFINITY, |last| last.log_probability);
                 (to_enter - live.log_probability).exp()
             };
-            let mut least = least_probability(&best).max(crate::math::max(&allowed) * (-margin).exp() * 0.999);
+            let mut least =
+                least_probability(&best).max(crate::math::max(&allowed) * (-margin).exp() * 0.999);
             for (token, &probability) in (0..).zip(&allowed) {
                 if probability > least {
                     let log_probability = live.log_probability + probability.ln();
-                    let place = best.partition_point(|other| other.log_probability >= log_probability);
+                    let place =
+                        best.partition_point(|other| other.log_probability >= log_probability);
                     best.insert(place, Candidate { log_probability, partial, token });
                     best.truncate(room);
                     least = least.max(least_probability(&best));
@@ -144,7 +175,7 @@ impl Beam<'_> {
 
     fn constrained(&self, live: &Partial, distribution: &[f32; VOCABULARY]) -> [f32; VOCABULARY] {
         if let Some(&forced) = self.request.prefix.get(live.bytes.len()) {
-            return std::array::from_fn(|token| f32::from(token == forced.into()));
+            return std::array::from_fn(|token| f32::from(token == usize::from(forced)));
         }
         let mut allowed = *distribution;
         self.request.guard.constrain(&live.guard, &live.bytes, &mut allowed);
@@ -159,7 +190,12 @@ impl Beam<'_> {
         disagreement.reverse();
         let chosen_tokens = partial.bytes.len() + 1 - self.request.prefix.len();
         let score = log_probability / (chosen_tokens as f32).powf(options.length_penalty);
-        self.finished.push(Hypothesis { bytes: partial.bytes.clone(), score, probabilities, disagreement });
+        self.finished.push(Hypothesis {
+            bytes: partial.bytes.clone(),
+            score,
+            probabilities,
+            disagreement,
+        });
     }
 
     fn into_best(mut self, options: &SearchOptions) -> Vec<Hypothesis> {

@@ -40,7 +40,9 @@ impl<B: Backend> Ensemble<B> {
     }
 
     pub fn tags(&self, from: &str, to: &str) -> Result<Tags, SearchError> {
-        let tag = |code: &str| self.codes.tag(code).ok_or_else(|| SearchError::UnknownLanguage(code.into()));
+        let tag = |code: &str| {
+            self.codes.tag(code).ok_or_else(|| SearchError::UnknownLanguage(code.into()))
+        };
         Ok(Tags { from: tag(from)?, to: tag(to)?, domain: Codes::PADDING })
     }
 
@@ -67,7 +69,10 @@ impl<B: Backend> Ensemble<B> {
         let (mut sources, mut targets) = (Sources::default(), Vec::new());
         for request in requests {
             let tags = self.tags(&request.from, &request.to)?;
-            targets.push(Target { language: tags.to, source_rows: sources.push(shape, &request.source, tags) });
+            targets.push(Target {
+                language: tags.to,
+                source_rows: sources.push(shape, &request.source, tags),
+            });
         }
         Ok(EnsembleScorer {
             ensemble: self,
@@ -95,12 +100,18 @@ impl<B: Backend> EnsembleScorer<'_, B> {
     fn by_member(&self) -> impl Iterator<Item = (&Permutation, &[[f32; VOCABULARY]])> {
         let rows = self.probabilities.as_chunks().0;
         let members = &self.ensemble.members;
-        members.iter().map(|(permutation, _)| permutation).zip(rows.chunks_exact(rows.len() / members.len()))
+        members
+            .iter()
+            .map(|(permutation, _)| permutation)
+            .zip(rows.chunks_exact(rows.len() / members.len()))
     }
 }
 
 impl<B: Backend> Scorer for EnsembleScorer<'_, B> {
-    async fn advance(&mut self, queries: &[Query<'_>]) -> Result<Vec<[f32; VOCABULARY]>, SearchError> {
+    async fn advance(
+        &mut self,
+        queries: &[Query<'_>],
+    ) -> Result<Vec<[f32; VOCABULARY]>, SearchError> {
         let (patches, bytes) = self.planner.step(queries);
         let logits = self.ensemble.transformers().zip(&mut self.states).map(|(member, state)| {
             if !patches.ids.is_empty() {
@@ -125,9 +136,12 @@ impl<B: Backend> Scorer for EnsembleScorer<'_, B> {
     }
 
     fn disagreement(&self, query: usize, token: Token) -> f32 {
-        let opinions = self.by_member().map(|(permutation, rows)| rows[query][permutation.apply(token) as usize]);
-        let (lowest, highest) =
-            opinions.fold((1.0f32, 0.0f32), |(lowest, highest), opinion| (lowest.min(opinion), highest.max(opinion)));
+        let opinions = self
+            .by_member()
+            .map(|(permutation, rows)| rows[query][permutation.apply(token) as usize]);
+        let (lowest, highest) = opinions.fold((1.0f32, 0.0f32), |(lowest, highest), opinion| {
+            (lowest.min(opinion), highest.max(opinion))
+        });
         highest - lowest
     }
 }

@@ -83,5 +83,9 @@ pub enum SearchError {
 #[allow(async_fn_in_trait, reason = "engines in a browser are not Send, so no bound is wanted")]
 pub trait Engine {
     /// For each request, at least one hypothesis, best first.
-    async fn search(&self, requests: &[Request], options: &SearchOptions) -> Result<Vec<Vec<Hypothesis>>, SearchError>;
+    async fn search(
+        &self,
+        requests: &[Request],
+        options: &SearchOptions,
+    ) -> Result<Vec<Vec<Hypothesis>>, SearchError>;
 }

@@ -35,7 +35,9 @@ impl<'a> Planner<'a> {
         let parents = std::mem::take(&mut self.cursors);
         for query in queries {
             let cursor = match query.parent.map(|parent| parents[parent]) {
-                Some(cursor) if !inputs::ends_patch(self.shape, &query.bytes[cursor.start..]) => cursor,
+                Some(cursor) if !inputs::ends_patch(self.shape, &query.bytes[cursor.start..]) => {
+                    cursor
+                }
                 completed => self.start_patch(&mut patches, query, completed),
             };
             let offset = query.bytes.len() - cursor.start;
@@ -45,13 +47,20 @@ impl<'a> Planner<'a> {
         (patches, bytes)
     }
 
-    fn start_patch(&mut self, patches: &mut Patches, query: &Query, completed: Option<Cursor>) -> Cursor {
+    fn start_patch(
+        &mut self,
+        patches: &mut Patches,
+        query: &Query,
+        completed: Option<Cursor>,
+    ) -> Cursor {
         let row = self.previous_rows.len();
         self.previous_rows.push(completed.map(|cursor| cursor.row));
 
         let key_rows = patches.own_pattern.key_rows.get_or_insert_default();
         let first_key = key_rows.len();
-        key_rows.extend(std::iter::successors(Some(row), |&row| self.previous_rows[row]).map(|row| row as u32));
+        key_rows.extend(
+            std::iter::successors(Some(row), |&row| self.previous_rows[row]).map(|row| row as u32),
+        );
         key_rows[first_key..].reverse();
         let keys = first_key..key_rows.len();
 

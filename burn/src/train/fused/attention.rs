@@ -46,13 +46,18 @@ impl Block<'_> {
 
     /// Its part of a matrix shaped like the queries.
     fn queries<'v>(&self, all: &'v [f32]) -> View<'v> {
-        View::strided(&all[self.query_start()..], [self.group.queries.len(), self.head_width], self.width)
+        View::strided(
+            &all[self.query_start()..],
+            [self.group.queries.len(), self.head_width],
+            self.width,
+        )
     }
 
     /// Its keys and its values.
     fn memory<'v>(&self, all: &'v [f32]) -> [View<'v>; 2] {
         let dims = [self.group.keys.len(), self.head_width];
-        [self.key_start(), self.value_start()].map(|start| View::strided(&all[start..], dims, 2 * self.width))
+        [self.key_start(), self.value_start()]
+            .map(|start| View::strided(&all[start..], dims, 2 * self.width))
     }
 }
 
@@ -60,7 +65,13 @@ fn blocks(pattern: &Pattern, width: usize, heads: usize) -> impl Iterator<Item =
     let head_width = width / heads;
     pattern.groups.iter().flat_map(move |group| {
         let stride = group.keys.len().next_multiple_of(16);
-        (0..width).step_by(head_width).map(move |column| Block { group, column, head_width, width, stride })
+        (0..width).step_by(head_width).map(move |column| Block {
+            group,
+            column,
+            head_width,
+            width,
+            stride,
+        })
     })
 }
 
@@ -70,7 +81,8 @@ pub fn attend(queries: &Tracked, memory: &Tracked, heads: usize, pattern: Arc<Pa
     let scale = 1.0 / ((width / heads) as f32).sqrt();
 
     let mut output = vec![0.0; values(&all_queries).len()];
-    let mut all_shares = Vec::with_capacity(blocks(&pattern, width, heads).map(|block| block.share_count()).sum());
+    let mut all_shares =
+        Vec::with_capacity(blocks(&pattern, width, heads).map(|block| block.share_count()).sum());
     for block in blocks(&pattern, width, heads) {
         let start = all_shares.len();
         all_shares.resize(start + block.share_count(), 0.0);
@@ -88,17 +100,31 @@ pub fn attend(queries: &Tracked, memory: &Tracked, heads: usize, pattern: Arc<Pa
         for block in blocks(&pattern, width, heads) {
             let shares;
             (shares, rest) = rest.split_at(block.share_count());
-            let (of_output, [keys, contents]) = (block.queries(values(&gradient)), block.memory(values(&all_memory)));
-            add_product(&mut of_memory[block.value_start()..], 2 * width, 1.0, block.shares(shares).t(), of_output);
+            let (of_output, [keys, contents]) =
+                (block.queries(values(&gradient)), block.memory(values(&all_memory)));
+            add_product(
+                &mut of_memory[block.value_start()..],
+                2 * width,
+                1.0,
+                block.shares(shares).t(),
+                of_output,
+            );
 
             of_scores.clear();
             of_scores.resize(shares.len(), 0.0);
             add_product(&mut of_scores, block.stride, 1.0, of_output, contents.t());
             softmax_gradient(&mut of_scores, shares, block.stride);
 
-            let (of_scores, queries) = (block.shares(&of_scores), block.queries(values(&all_queries)));
+            let (of_scores, queries) =
+                (block.shares(&of_scores), block.queries(values(&all_queries)));
             add_product(&mut of_queries[block.query_start()..], width, scale, of_scores, keys);
-            add_product(&mut of_memory[block.key_start()..], 2 * width, scale, of_scores.t(), queries);
+            add_product(
+                &mut of_memory[block.key_start()..],
+                2 * width,
+                scale,
+                of_scores.t(),
+                queries,
+            );
         }
         [Some(matrix(of_queries, width)), Some(matrix(of_memory, 2 * width))]
     })

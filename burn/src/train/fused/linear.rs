@@ -18,21 +18,37 @@ pub struct Weight {
 
 impl Weight {
     pub fn new(values: FlexTensor, arithmetic: Arithmetic) -> Self {
-        let (forward, backward) = (arithmetic.pack(view(&values)), arithmetic.pack(view(&values).t()));
+        let (forward, backward) =
+            (arithmetic.pack(view(&values)), arithmetic.pack(view(&values).t()));
         Self { values, forward, backward, arithmetic }
     }
 
-    fn apply(&self, input: &Tracked, start: Option<&[f32]>, finish: impl FnMut(usize, &mut [f32])) -> FlexTensor {
-        matrix(self.forward.product(view(input.primitive()), view(&self.values), start, finish), width(&self.values))
+    fn apply(
+        &self,
+        input: &Tracked,
+        start: Option<&[f32]>,
+        finish: impl FnMut(usize, &mut [f32]),
+    ) -> FlexTensor {
+        matrix(
+            self.forward.product(view(input.primitive()), view(&self.values), start, finish),
+            width(&self.values),
+        )
     }
 
     /// Takes the product's gradient to those of `input` and of the weight.
-    fn gradient(self: Arc<Self>, input: &Tracked) -> impl FnOnce(&FlexTensor) -> [Option<FlexTensor>; 2] + use<> {
+    fn gradient(
+        self: Arc<Self>,
+        input: &Tracked,
+    ) -> impl FnOnce(&FlexTensor) -> [Option<FlexTensor>; 2] + use<> {
         let (tracked, input) = (input.is_tracked(), input.primitive().clone());
         move |gradient| {
-            let of_input = || self.backward.product(view(gradient), view(&self.values).t(), None, |_, _| ());
+            let of_input =
+                || self.backward.product(view(gradient), view(&self.values).t(), None, |_, _| ());
             let of_weight = self.arithmetic.product(view(&input).t(), view(gradient));
-            [tracked.then(|| matrix(of_input(), width(&input))), Some(matrix(of_weight, width(gradient)))]
+            [
+                tracked.then(|| matrix(of_input(), width(&input))),
+                Some(matrix(of_weight, width(gradient))),
+            ]
         }
     }
 }
@@ -53,7 +69,13 @@ pub fn rectified(input: &Tracked, weight: Arc<Weight>, leaf: &Tracked) -> Tracke
 }
 
 /// `stream + dropout(input × weight)`
-pub fn added(input: &Tracked, weight: Arc<Weight>, leaf: &Tracked, stream: &Tracked, dropout: Dropout) -> Tracked {
+pub fn added(
+    input: &Tracked,
+    weight: Arc<Weight>,
+    leaf: &Tracked,
+    stream: &Tracked,
+    dropout: Dropout,
+) -> Tracked {
     let before = values(stream.primitive());
     let output = if dropout.rate == 0.0 {
         weight.apply(input, Some(before), |_, _| ())

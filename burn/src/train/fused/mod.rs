@@ -20,8 +20,8 @@ use byteglot_core::{
     model::{Epilogue, Id, Layout, Matrix, Ops, Pattern, Transformer, inputs::Batch},
     tokens::Token,
 };
-pub(super) use graph::{matrix, view};
 use graph::{Flow, Tracked, values};
+pub(super) use graph::{matrix, view};
 use linear::{Dropout, Weight};
 use rayon::prelude::*;
 
@@ -39,15 +39,26 @@ pub(super) fn primitive(tensor: &Tensor<2>) -> FlexTensor {
 
 impl StepWeights {
     pub fn new(codes: &Tensor<2>, matrices: Vec<Tensor<2>>, arithmetic: Arithmetic) -> Self {
-        let matrices = matrices.par_iter().map(|matrix| Arc::new(Weight::new(primitive(matrix), arithmetic)));
+        let matrices =
+            matrices.par_iter().map(|matrix| Arc::new(Weight::new(primitive(matrix), arithmetic)));
         Self { codes: primitive(codes), matrices: matrices.collect() }
     }
 
     /// The summed loss of `batch` in nats, and the objective's gradient for each matrix.
-    pub fn gradients(&self, layout: &Layout, batch: &Batch, answers: &[Token], objective: Objective) -> (Tensor<1>, Vec<Tensor<2>>) {
+    pub fn gradients(
+        &self,
+        layout: &Layout,
+        batch: &Batch,
+        answers: &[Token],
+        objective: Objective,
+    ) -> (Tensor<1>, Vec<Tensor<2>>) {
         let ops = FusedOps {
             weights: self,
-            leaves: self.matrices.iter().map(|weight| Tracked::new(weight.values.clone()).require_grad()).collect(),
+            leaves: self
+                .matrices
+                .iter()
+                .map(|weight| Tracked::new(weight.values.clone()).require_grad())
+                .collect(),
             dropout: Cell::new(Dropout { rate: objective.dropout, seed: objective.seed as u32 }),
         };
         let logits = Transformer { layout, ops: &ops }.forward(batch);
@@ -73,7 +84,10 @@ impl Ops for FusedOps<'_> {
 
     fn lookup(&self, ids: &[Id], slots: usize) -> Tracked {
         let [_, width] = view(&self.weights.codes).dims();
-        Tracked::new(matrix(math::select_rows(values(&self.weights.codes), width, ids), slots * width))
+        Tracked::new(matrix(
+            math::select_rows(values(&self.weights.codes), width, ids),
+            slots * width,
+        ))
     }
 
     fn linear(&self, input: &Tracked, matrix: Matrix, then: Epilogue<Tracked>) -> Tracked {
@@ -97,7 +111,13 @@ impl Ops for FusedOps<'_> {
         Arc::new(pattern.clone())
     }
 
-    fn attend(&self, queries: &Tracked, memory: &Tracked, heads: usize, pattern: &Arc<Pattern>) -> Tracked {
+    fn attend(
+        &self,
+        queries: &Tracked,
+        memory: &Tracked,
+        heads: usize,
+        pattern: &Arc<Pattern>,
+    ) -> Tracked {
         attention::attend(queries, memory, heads, pattern.clone())
     }
 

@@ -21,7 +21,8 @@ pub fn norm(input: &Tracked) -> Tracked {
 
 pub fn select(input: &Tracked, narrow_width: usize, rows: Vec<u32>) -> Tracked {
     let (size, full_width) = (values(input.primitive()).len(), width(input.primitive()));
-    let output = matrix(math::select_rows(values(input.primitive()), narrow_width, &rows), narrow_width);
+    let output =
+        matrix(math::select_rows(values(input.primitive()), narrow_width, &rows), narrow_width);
     record([input], output, move |gradient| {
         let mut of_input = vec![0.0; size];
         for (&row, gradient) in rows.iter().zip(values(&gradient).chunks_exact(narrow_width)) {

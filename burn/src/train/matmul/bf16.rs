@@ -45,7 +45,12 @@ fn first_lanes(count: usize) -> __mmask16 {
 fn convert(row: &[f32], start: usize) -> __m512i {
     let half = |start: usize| {
         // SAFETY: the mask stops at the end of the row.
-        unsafe { _mm512_maskz_loadu_ps(first_lanes(row.len().saturating_sub(start)), row.as_ptr().wrapping_add(start)) }
+        unsafe {
+            _mm512_maskz_loadu_ps(
+                first_lanes(row.len().saturating_sub(start)),
+                row.as_ptr().wrapping_add(start),
+            )
+        }
     };
     // SAFETY: both are plain 512-bit vectors.
     unsafe { std::mem::transmute(_mm512_cvtne2ps_pbh(half(start + 16), half(start))) }
@@ -67,7 +72,11 @@ fn stored_row<'a>(view: &View<'a>, row: usize) -> &'a [f32] {
 impl Panels {
     #[target_feature(enable = "avx512bf16,avx512bw")]
     pub fn new(matrix: View) -> Self {
-        if matrix.transposed { Self::of_transposed(&matrix) } else { Self::of_rows(&matrix, 0..matrix.stored[0]) }
+        if matrix.transposed {
+            Self::of_transposed(&matrix)
+        } else {
+            Self::of_rows(&matrix, 0..matrix.stored[0])
+        }
     }
 
     #[target_feature(enable = "avx512bf16,avx512bw")]
@@ -76,7 +85,9 @@ impl Panels {
         let count = columns.div_ceil(COLUMNS) * pairs;
         let mut lines = Vec::with_capacity(count);
         // Picks words 0, 32, 1, 33, … of two vectors, and then words 16, 48, 17, 49, …
-        let interleave: [__m512i; 2] = bytemuck::cast(std::array::from_fn::<u16, 64, _>(|word| (word / 2 + word % 2 * 32) as u16));
+        let interleave: [__m512i; 2] = bytemuck::cast(std::array::from_fn::<u16, 64, _>(|word| {
+            (word / 2 + word % 2 * 32) as u16
+        }));
         // A few rows at a time, so that both the reads and the writes run on in memory.
         for first_pair in (0..pairs).step_by(8) {
             for (panel, start) in (0..columns).step_by(COLUMNS).enumerate() {
@@ -85,7 +96,8 @@ impl Panels {
                     let lower = convert(stored_row(matrix, rows.start + 2 * pair + 1), start);
                     let left = _mm512_permutex2var_epi16(upper, interleave[0], lower);
                     let right = _mm512_permutex2var_epi16(upper, interleave[1], lower);
-                    lines.spare_capacity_mut()[panel * pairs + pair].write(Line(bytemuck::cast([left, right])));
+                    lines.spare_capacity_mut()[panel * pairs + pair]
+                        .write(Line(bytemuck::cast([left, right])));
                 }
             }
         }
@@ -103,11 +115,15 @@ impl Panels {
                 let mut halves = [[_mm512_setzero_si512(); 16]; 2];
                 for (half, square) in halves.iter_mut().enumerate() {
                     for (index, vector) in square.iter_mut().enumerate() {
-                        *vector = convert(stored_row(matrix, first_column + 16 * half + index), 2 * first_pair);
+                        *vector = convert(
+                            stored_row(matrix, first_column + 16 * half + index),
+                            2 * first_pair,
+                        );
                     }
                     *square = transpose(*square);
                 }
-                let whole = (0..16.min(pairs - first_pair)).map(|pair| [halves[0][pair], halves[1][pair]]);
+                let whole =
+                    (0..16.min(pairs - first_pair)).map(|pair| [halves[0][pair], halves[1][pair]]);
                 lines.extend(whole.map(|line| Line(bytemuck::cast(line))));
             }
         }
@@ -120,7 +136,12 @@ impl Panels {
 
     /// `start + left × self`, for a `left` that is not transposed.
     #[target_feature(enable = "avx512bf16,avx512bw")]
-    pub fn product(&self, left: View, start: Option<&[f32]>, finish: &mut dyn FnMut(usize, &mut [f32])) -> Vec<f32> {
+    pub fn product(
+        &self,
+        left: View,
+        start: Option<&[f32]>,
+        finish: &mut dyn FnMut(usize, &mut [f32]),
+    ) -> Vec<f32> {
         let [rows, depth] = left.stored;
         assert!(!left.transposed && depth.div_ceil(2) == self.pairs);
         let (columns, stride) = (self.columns, self.pairs.next_multiple_of(16));
@@ -139,7 +160,14 @@ impl Panels {
             let target = &mut result[span.clone()];
             for column in (0..columns).step_by(COLUMNS) {
                 for row in (0..block_rows).step_by(ROWS) {
-                    add_tile(target, columns, [row, column], &block[row * stride..], [stride, 1], self.panel(column));
+                    add_tile(
+                        target,
+                        columns,
+                        [row, column],
+                        &block[row * stride..],
+                        [stride, 1],
+                        self.panel(column),
+                    );
                 }
             }
             finish(span.start, target);
@@ -153,10 +181,20 @@ impl Panels {
         for first_row in (0..self.columns).step_by(COLUMNS) {
             let lines = self.panel(first_row);
             // SAFETY: a line is `COLUMNS` integers and nothing else.
-            let left: &[u32] = unsafe { std::slice::from_raw_parts(lines.as_ptr().cast(), lines.len() * COLUMNS) };
-            for column in (0..if lower_only { first_row + 1 } else { right.columns }).step_by(COLUMNS) {
+            let left: &[u32] =
+                unsafe { std::slice::from_raw_parts(lines.as_ptr().cast(), lines.len() * COLUMNS) };
+            for column in
+                (0..if lower_only { first_row + 1 } else { right.columns }).step_by(COLUMNS)
+            {
                 for row in (first_row..self.columns.min(first_row + COLUMNS)).step_by(ROWS) {
-                    add_tile(target, right.columns, [row, column], &left[row - first_row..], [1, COLUMNS], right.panel(column));
+                    add_tile(
+                        target,
+                        right.columns,
+                        [row, column],
+                        &left[row - first_row..],
+                        [1, COLUMNS],
+                        right.panel(column),
+                    );
                 }
             }
         }
@@ -173,7 +211,11 @@ pub fn sum_of_outer_products(left: View, right: View) -> Vec<f32> {
     let step = depth.div_ceil(depth.div_ceil(BLOCK_DEPTH)).next_multiple_of(2);
     for start in (0..depth).step_by(step) {
         let rows = start..depth.min(start + step);
-        Panels::of_rows(&left, rows.clone()).add_transposed_product(&Panels::of_rows(&right, rows), &mut result, false);
+        Panels::of_rows(&left, rows.clone()).add_transposed_product(
+            &Panels::of_rows(&right, rows),
+            &mut result,
+            false,
+        );
     }
     result
 }
@@ -190,7 +232,9 @@ pub fn gram(matrix: View) -> Vec<f32> {
         for column in (0..row / COLUMNS * COLUMNS).step_by(16) {
             let mut square = [_mm512_setzero_si512(); 16];
             for (vector, row) in square.iter_mut().zip(row..size) {
-                *vector = bytemuck::pod_read_unaligned(bytemuck::cast_slice(&result[row * size + column..][..16]));
+                *vector = bytemuck::pod_read_unaligned(bytemuck::cast_slice(
+                    &result[row * size + column..][..16],
+                ));
             }
             for (vector, column) in transpose(square).into_iter().zip(column..) {
                 let mirrored = &mut result[column * size + row..(column + 1) * size];
@@ -206,11 +250,16 @@ pub fn gram(matrix: View) -> Vec<f32> {
 #[inline]
 #[target_feature(enable = "avx512bf16,avx512bw")]
 fn transpose(mut square: [__m512i; 16]) -> [__m512i; 16] {
-    let interleave: [__m512i; 2] = bytemuck::cast(std::array::from_fn::<u32, 32, _>(|lane| (lane / 2 + lane % 2 * 16) as u32));
+    let interleave: [__m512i; 2] =
+        bytemuck::cast(std::array::from_fn::<u32, 32, _>(|lane| (lane / 2 + lane % 2 * 16) as u32));
     for _ in 0..4 {
         let before = square;
         for (index, vector) in square.iter_mut().enumerate() {
-            *vector = _mm512_permutex2var_epi32(before[index / 2], interleave[index % 2], before[index / 2 + 8]);
+            *vector = _mm512_permutex2var_epi32(
+                before[index / 2],
+                interleave[index % 2],
+                before[index / 2 + 8],
+            );
         }
     }
     square
@@ -220,11 +269,24 @@ fn transpose(mut square: [__m512i; 16]) -> [__m512i; 16] {
 /// row and to the next pair of `left`, which must hold all [`ROWS`] rows.
 #[inline]
 #[target_feature(enable = "avx512bf16,avx512bw")]
-fn add_tile(target: &mut [f32], columns: usize, corner: [usize; 2], left: &[u32], left_steps: [usize; 2], right: &[Line]) {
+fn add_tile(
+    target: &mut [f32],
+    columns: usize,
+    corner: [usize; 2],
+    left: &[u32],
+    left_steps: [usize; 2],
+    right: &[Line],
+) {
     let ([first_row, first_column], [row_step, pair_step]) = (corner, left_steps);
-    assert!((ROWS - 1) * row_step + (right.len() - 1) * pair_step < left.len() && first_column < columns);
+    assert!(
+        (ROWS - 1) * row_step + (right.len() - 1) * pair_step < left.len()
+            && first_column < columns
+    );
     let rows = ROWS.min(target.len() / columns - first_row);
-    let masks = [first_lanes(columns - first_column), first_lanes((columns - first_column).saturating_sub(16))];
+    let masks = [
+        first_lanes(columns - first_column),
+        first_lanes((columns - first_column).saturating_sub(16)),
+    ];
     let corner = target.as_mut_ptr().wrapping_add(first_row * columns + first_column);
     let place = |row: usize, half: usize| corner.wrapping_add(row * columns + 16 * half);
     for row in 0..rows {

@@ -153,9 +153,13 @@ mod tests {
     use super::*;
 
     fn naive(left: View, right: View) -> Vec<f32> {
-        let at = |view: &View, row: usize, column: usize| view.values[row * view.strides()[0] + column * view.strides()[1]];
+        let at = |view: &View, row: usize, column: usize| {
+            view.values[row * view.strides()[0] + column * view.strides()[1]]
+        };
         let ([rows, depth], [_, columns]) = (left.dims(), right.dims());
-        let cell = |index: usize| (0..depth).map(|k| at(&left, index / columns, k) * at(&right, k, index % columns)).sum();
+        let cell = |index: usize| {
+            (0..depth).map(|k| at(&left, index / columns, k) * at(&right, k, index % columns)).sum()
+        };
         (0..rows * columns).map(cell).collect()
     }
 
@@ -163,12 +167,19 @@ mod tests {
     #[test]
     fn products_are_exact_for_every_shape_and_orientation() {
         let mut rng = fastrand::Rng::with_seed(1);
-        for [rows, depth, columns] in [[1, 1, 1], [8, 32, 32], [77, 33, 257], [130, 601, 47], [257, 64, 9]] {
-            let mut random = |count| (0..count).map(|_| f32::from(rng.i8(-8..=8))).collect::<Vec<_>>();
+        for [rows, depth, columns] in
+            [[1, 1, 1], [8, 32, 32], [77, 33, 257], [130, 601, 47], [257, 64, 9]]
+        {
+            let mut random =
+                |count| (0..count).map(|_| f32::from(rng.i8(-8..=8))).collect::<Vec<_>>();
             let (a, b) = (random(rows * depth), random(depth * columns));
             for arithmetic in [Arithmetic::new(false), Arithmetic::new(true)] {
                 for left in [View::new(&a, depth), View::new(&a, rows).t()] {
-                    assert_eq!(arithmetic.gram(left), naive(left, left.t()), "{arithmetic:?} {rows}x{depth}");
+                    assert_eq!(
+                        arithmetic.gram(left),
+                        naive(left, left.t()),
+                        "{arithmetic:?} {rows}x{depth}"
+                    );
                     for right in [View::new(&b, columns), View::new(&b, depth).t()] {
                         let case = format!("{arithmetic:?} {rows}x{depth}x{columns}");
                         assert_eq!(arithmetic.product(left, right), naive(left, right), "{case}");
