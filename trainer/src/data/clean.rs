@@ -1,6 +1,6 @@
 //! Turns repaired text into training bytes, without the rows that break a rule or repeat.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use byteglot_core::text::Language;
 use rayon::prelude::*;
@@ -16,18 +16,19 @@ pub struct Cleaner<'a> {
     cleaning: &'a Cleaning,
     languages: &'a [Language],
     dev_text: DevText,
-    /// Hashes of kept rows, by their languages in alphabetical order.
-    seen: HashMap<Vec<String>, HashSet<u64>>,
+    /// Hashes of kept rows, once for each direction that they train.
+    seen: HashSet<u64>,
 }
 
 impl<'a> Cleaner<'a> {
     pub fn new(cleaning: &'a Cleaning, languages: &'a [Language], dev_text: DevText) -> Self {
-        Self { cleaning, languages, dev_text, seen: HashMap::new() }
+        Self { cleaning, languages, dev_text, seen: HashSet::new() }
     }
 
     pub fn clean<const SIDES: usize>(
         &mut self,
         text: Text<SIDES>,
+        both_ways: bool,
         prepare: impl Fn([&str; SIDES], [&Language; SIDES]) -> Option<[Vec<u8>; SIDES]> + Sync,
     ) -> ([Lines; SIDES], Tally) {
         // Rows are prepared a block at a time, so that few of them are ever held unpacked.
@@ -54,20 +55,19 @@ impl<'a> Cleaner<'a> {
             }
         };
 
-        let mut order: [usize; SIDES] = std::array::from_fn(|side| side);
-        order.sort_by_key(|&side| &text.languages[side]);
-        let seen =
-            self.seen.entry(order.map(|side| text.languages[side].clone()).into()).or_default();
+        let mut is_new = |row: &[Vec<u8>; SIDES]| {
+            let sides = || text.languages.iter().zip(row);
+            let forwards = self.seen.insert(row_hash(sides()));
+            let backwards = both_ways && self.seen.insert(row_hash(sides().rev()));
+            forwards || backwards || self.cleaning.keep_duplicates
+        };
         let mut kept: [Lines; SIDES] = std::array::from_fn(|_| Lines::default());
         let mut tally = text.tally.clone();
         for start in (0..text.len()).step_by(BLOCK_ROWS) {
             let block = (start..text.len().min(start + BLOCK_ROWS)).into_par_iter();
             for row in block.map(prepare_row).collect::<Vec<_>>() {
                 match row {
-                    Ok(row)
-                        if self.cleaning.keep_duplicates
-                            || seen.insert(row_hash(&order.map(|side| &row[side]))) =>
-                    {
+                    Ok(row) if is_new(&row) => {
                         kept.iter_mut().zip(row).for_each(|(lines, side)| lines.push(&side));
                     }
                     Ok(_) => tally.drop(Rule::Duplicate),
@@ -83,8 +83,9 @@ impl<'a> Cleaner<'a> {
 
 /// Rows that differ only in ASCII case, spaces, quotes and stops are duplicates. Accents and
 /// apostrophes count, because they tell words apart.
-fn row_hash(sides: &[&Vec<u8>]) -> u64 {
-    let bytes = sides.iter().flat_map(|side| side.iter().chain(b"\n"));
+fn row_hash<'a>(sides: impl Iterator<Item = (&'a String, &'a Vec<u8>)>) -> u64 {
+    let bytes =
+        sides.flat_map(|(language, side)| [language.as_bytes(), b"\t", side, b"\n"]).flatten();
     let folded = bytes.filter(|byte| !b" .,;:\"".contains(byte)).map(u8::to_ascii_lowercase);
     xxh3_64(&folded.collect::<Vec<u8>>())
 }

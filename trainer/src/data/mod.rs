@@ -105,12 +105,12 @@ impl Dataset {
         let mut cleaner = Cleaner::new(spec.cleaning, &languages, dev_text);
         let mut corpora = Vec::new();
         for (text, corpus) in parallel.into_iter().zip(spec.corpora) {
+            let CorpusSpec { weight, domain, both_ways, .. } = corpus.clone();
             let [from, to] = text.languages.clone();
             let ([sources, targets], tally) =
-                cleaner.clean(text, |[source, target], [from, to]| {
+                cleaner.clean(text, both_ways, |[source, target], [from, to]| {
                     prepare_pair(source, target, from, to).map(Into::into)
                 });
-            let CorpusSpec { weight, domain, both_ways, .. } = corpus.clone();
             let name = tally.name.clone();
             corpora.push(Corpus { name, from, to, weight, domain, both_ways, sources, targets });
             report.corpora.push(tally);
@@ -118,8 +118,8 @@ impl Dataset {
         let mut monolingual = Vec::new();
         for text in single {
             let [language] = text.languages.clone();
-            let ([lines], tally) =
-                cleaner.clean(text, |[line], [language]| Some([prepare_line(line, language)]));
+            let ([lines], tally) = cleaner
+                .clean(text, false, |[line], [language]| Some([prepare_line(line, language)]));
             monolingual.push(Monolingual { language, lines });
             report.monolingual.push(tally);
         }

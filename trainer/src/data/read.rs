@@ -10,6 +10,7 @@ use regex::Regex;
 use super::filter::DevText;
 use super::lines::Texts;
 use super::repair::{Replacements, for_language, is_sentence, pattern, sentence_case};
+use super::spec::card_name;
 use super::tally::{Rule, Tally};
 use super::{
     Cleaning, CorpusSpec, DataSpec, DevSet, DevSpec, LineRange, Lines, MonolingualSpec, canonical,
@@ -213,8 +214,8 @@ impl DevSet {
                 targets.push(pair.target);
             }
         })?;
-        let name = spec.path.display().to_string();
-        ensure!(!sources.is_empty(), "the dev set {name} holds no pairs");
+        ensure!(!sources.is_empty(), "the dev set {} holds no pairs", spec.path.display());
+        let name = card_name(&spec.path);
         Ok(Self { name, from: canonical(&spec.from), to: canonical(&spec.to), sources, targets })
     }
 }

@@ -79,6 +79,10 @@ fn a_pair_repeated_in_a_later_corpus_is_dropped_in_either_direction() {
     let dataset =
         load(&[TRAIN, second].concat(), &[("train", &pairs[..1]), ("more", &pairs)]).unwrap();
     assert_eq!(text(&dataset.corpora[1].sources), ["Buenas noches."]);
+
+    let one_way = [TRAIN, "both_ways = false\n", second].concat();
+    let dataset = load(&one_way, &[("train", &pairs), ("more", &pairs)]).unwrap();
+    assert_eq!(dataset.corpora[1].sources.len(), 2, "the second corpus adds a direction");
 }
 
 #[test]
