@@ -7,3 +7,4 @@ pub mod model;
 pub mod search;
 pub mod text;
 pub mod tokens;
+pub mod translator;

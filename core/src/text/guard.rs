@@ -2,9 +2,14 @@
 
 use std::ops::RangeInclusive;
 
+use super::language::Language;
+use super::repeats::most_copies;
 use crate::tokens::{END, MARKERS, VOCABULARY};
 
 const MARKER_COUNT: usize = 8;
+/// A translation may be this many times as long as its source, and `SPARE_BYTES` more.
+const MOST_GROWTH: f32 = 2.5;
+const SPARE_BYTES: usize = 24;
 /// How far past its bound a hypothesis may go to finish a word.
 const LAST_WORD_BYTES: usize = 16;
 /// The longest stretch whose repetition counts as a loop.
@@ -44,13 +49,27 @@ impl Guard {
     }
 
     /// Asks for each marker of `source` exactly as often, no digits, no control characters, no
-    /// more than `copies` of a phrase in a row, and about `bound` bytes at most.
-    pub fn new(source: &[u8], bound: usize, copies: usize, tone_digits: bool) -> Guard {
+    /// phrase repeated more than in `source`, and a length in proportion to it.
+    pub fn new(source: &[u8], from: &Language, to: &Language) -> Guard {
         let mut markers = [0u16; MARKER_COUNT];
         for index in source.iter().filter_map(|&byte| marker_index(byte)) {
             markers[index] = markers[index].saturating_add(1);
         }
-        Guard { bound, markers, care: Some(Care { copies: copies.max(1), tone_digits }) }
+        // Thai takes three bytes for a letter where English takes one.
+        let width = |language: &Language| language.habits.bytes_per_character.clamp(1.0, 4.0);
+        let growth = MOST_GROWTH * (width(to) / width(from)).max(1.0);
+        let bound = (source.len() as f32 * growth) as usize + SPARE_BYTES;
+        let copies = most_copies(&String::from_utf8_lossy(source));
+        Guard {
+            bound,
+            markers,
+            care: Some(Care { copies, tone_digits: to.habits.writes_tone_digits }),
+        }
+    }
+
+    /// Makes room for a start of the translation that the user has written.
+    pub fn after_prefix(self, prefix: &[u8]) -> Guard {
+        Guard { bound: self.bound + prefix.len(), ..self }
     }
 
     /// The length in bytes at which a translation is brought to an end.

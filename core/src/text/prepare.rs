@@ -12,7 +12,7 @@ pub const MAX_SENTENCE_BYTES: usize = 1024;
 
 /// While a sentence is still a string, these stand for the markers. Unicode sets them aside for
 /// a program's own use.
-const STAND_INS: [char; 8] = [
+pub const STAND_INS: [char; 8] = [
     '\u{FDD0}', '\u{FDD1}', '\u{FDD2}', '\u{FDD3}', '\u{FDD4}', '\u{FDD5}', '\u{FDD6}', '\u{FDD7}',
 ];
 
@@ -20,7 +20,6 @@ const STAND_INS: [char; 8] = [
 pub const SHORT_WORDS: usize = 3;
 
 /// A sentence as the model is to see it.
-#[allow(dead_code)]
 pub struct Canonical {
     /// With a stand-in for each marker.
     pub text: String,
@@ -49,10 +48,15 @@ impl Canonical {
         Canonical { text: close_up_punctuation(language.respell(&cased).trim()), was_all_capitals }
     }
 
+    /// Which marker `c` stands in for, if any.
+    pub fn marker_of(c: char) -> Option<usize> {
+        STAND_INS.iter().position(|&stand_in| stand_in == c)
+    }
+
     pub fn bytes(&self) -> Vec<u8> {
         let mut bytes = Vec::with_capacity(self.text.len());
         for c in self.text.chars() {
-            match STAND_INS.iter().position(|&stand_in| stand_in == c) {
+            match Canonical::marker_of(c) {
                 Some(index) => bytes.push(MARKERS.start() + index as u8),
                 None => bytes.extend_from_slice(c.encode_utf8(&mut [0; 4]).as_bytes()),
             }
@@ -72,7 +76,8 @@ impl Canonical {
         self.text.ends_with(|c: char| c.is_alphanumeric() || is_letter(c) || STAND_INS.contains(&c))
     }
 
-    fn initial(&self) -> Option<char> {
+    /// The first letter, digit or marker.
+    pub fn initial(&self) -> Option<char> {
         self.text.chars().find(|c| c.is_alphanumeric() || STAND_INS.contains(c))
     }
 

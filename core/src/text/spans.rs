@@ -140,7 +140,7 @@ impl Language {
     }
 
     /// One letter of the language makes a word its own, however odd the other letters are.
-    fn is_foreign(&self, word: &str) -> bool {
+    pub(crate) fn is_foreign(&self, word: &str) -> bool {
         let script = |c: char| if c.is_ascii_alphabetic() { Script::Latin } else { c.script() };
         let has_script = |c: &char| !matches!(script(*c), Script::Common | Script::Inherited);
         let is_own = |c: char| {
