@@ -65,9 +65,14 @@ pub fn compose(text: String) -> String {
     text.nfc().collect()
 }
 
-/// Makes the first letter a capital.
+/// What may come before the letter that takes a sentence's capital.
+pub fn is_opener(c: char) -> bool {
+    " ¿¡\"“«([-–—.…".contains(c) || APOSTROPHES.contains(&c)
+}
+
+/// Makes the first letter a capital, if it has one. Wixarika's `+` has none.
 pub fn capitalise(text: &str) -> String {
-    match text.char_indices().find(|&(_, c)| c.is_alphabetic() && !APOSTROPHES.contains(&c)) {
+    match text.char_indices().find(|&(_, c)| !is_opener(c)) {
         Some((at, c)) => {
             format!("{}{}{}", &text[..at], c.to_uppercase(), &text[at + c.len_utf8()..])
         }

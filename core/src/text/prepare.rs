@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::characters::{FULL_STOPS, capitalise, clean, is_all_capitals, is_letter};
+use super::characters::{FULL_STOPS, capitalise, clean, is_all_capitals, is_letter, is_opener};
 use super::language::Language;
 use super::spans::{Span, find_spans};
 use crate::tokens::MARKERS;
@@ -78,7 +78,7 @@ impl Canonical {
 
     /// The first letter, digit or marker.
     pub fn initial(&self) -> Option<char> {
-        self.text.chars().find(|c| c.is_alphanumeric() || STAND_INS.contains(c))
+        self.text.chars().find(|&c| !is_opener(c))
     }
 
     /// Whether the first word has a capital only because it comes first.
@@ -98,7 +98,7 @@ fn sentence_case(text: &str) -> String {
     let mut previous = ' ';
     for c in text.to_lowercase().chars() {
         starts_sentence |= c == ' ' && matches!(previous, '.' | '!' | '?');
-        if starts_sentence && (c.is_alphanumeric() || STAND_INS.contains(&c)) {
+        if starts_sentence && !is_opener(c) {
             cased.extend(c.to_uppercase());
             starts_sentence = false;
         } else {

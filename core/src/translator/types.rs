@@ -106,8 +106,23 @@ pub enum TranslateError {
 }
 
 impl Translation {
-    /// Makes every range count UTF-16 units, as JavaScript's strings do. Call it once, with the
-    /// text that was translated.
+    /// Whole texts other than `text`: the first has each sentence's first alternative, and so on.
+    pub fn alternatives(&self) -> Vec<String> {
+        let count = self.sentences.iter().map(|sentence| sentence.alternatives.len()).max();
+        let text_at = |rank: usize| {
+            let (mut text, mut position) = (String::new(), 0);
+            for sentence in &self.sentences {
+                text.push_str(&self.text[position..sentence.output.start]);
+                text.push_str(sentence.alternatives.get(rank).unwrap_or(&sentence.text));
+                position = sentence.output.end;
+            }
+            text + &self.text[position..]
+        };
+        (0..count.unwrap_or(0)).map(text_at).collect()
+    }
+
+    /// Makes every range count UTF-16 units, as JavaScript's strings do. Call it once and last,
+    /// with the text that was translated.
     pub fn count_in_utf16(&mut self, source: &str) {
         let (mut in_source, mut in_output) =
             (Utf16Counter::new(source), Utf16Counter::new(&self.text));
