@@ -3,6 +3,7 @@
 pub mod commands;
 pub mod data;
 pub mod device;
+pub mod evaluate;
 pub mod files;
 pub mod models;
 pub mod report;

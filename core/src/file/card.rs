@@ -45,7 +45,7 @@ pub struct DirectionScores {
     pub bleu: f32,
     /// Characters written for each character of the references.
     pub length_ratio: f32,
-    /// Of the output as readers see it, against the references as they were written.
+    /// Of the same output, against the references as they were written.
     pub unconverted_chrf: f32,
     /// A control: the input, taken as the translation.
     pub copy_chrf: f32,

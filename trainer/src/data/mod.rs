@@ -9,6 +9,7 @@
 //! number of threads.
 
 mod clean;
+pub mod fetch;
 mod filter;
 mod hold_out;
 mod lines;
@@ -135,6 +136,19 @@ impl Dataset {
 }
 
 impl DevSet {
+    pub fn reversed(&self) -> DevSet {
+        let DevSet { name, from, to, sources, targets } = self.clone();
+        DevSet { name, from: to, to: from, sources: targets, targets: sources }
+    }
+
+    /// At most `count` pairs, evenly spaced, because dev sets often run from one topic to another.
+    pub fn sample(&self, count: usize) -> DevSet {
+        let count = count.min(self.sources.len());
+        let pick =
+            |side: &[String]| (0..count).map(|n| side[n * side.len() / count].clone()).collect();
+        DevSet { sources: pick(&self.sources), targets: pick(&self.targets), ..self.clone() }
+    }
+
     /// Each sentence of both sides, with its language.
     fn sentences(&self) -> impl Iterator<Item = (&str, &str)> {
         let sides = [(&self.from, &self.sources), (&self.to, &self.targets)];
