@@ -1,0 +1,105 @@
+"""What the benchmarks share: running a process under measurement, and printing a table.
+
+This imports no peer, because a child's peak memory starts from its parent's.
+"""
+
+import argparse
+import json
+import os
+import platform
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+BENCHES = Path(__file__).resolve().parent
+
+
+@dataclass
+class Finished:
+    output: str
+    seconds: float
+    peak_megabytes: float | None
+    """Unknown on Windows."""
+
+
+def run(*command: object) -> Finished:
+    """Runs a command to its end. Its standard error passes through."""
+    arguments = [str(part) for part in command]
+    start, peak = time.perf_counter(), None
+    with subprocess.Popen(arguments, stdout=subprocess.PIPE, encoding="utf-8") as process:
+        assert process.stdout is not None
+        output = process.stdout.read()
+        if sys.platform != "win32":
+            _, status, usage = os.wait4(process.pid, 0)
+            process.returncode = os.waitstatus_to_exitcode(status)
+            peak = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
+    if process.returncode != 0:
+        sys.exit(f"error: {' '.join(arguments)} exited with {process.returncode}")
+    return Finished(output, time.perf_counter() - start, peak)
+
+
+def run_peer(module: str, folder: Path, **job: Any) -> tuple[Any, float | None]:
+    """Gives `job` to a module of peers/ in a process of its own: its answer and peak memory."""
+    job_file = folder / "job.json"
+    job_file.write_text(json.dumps(job), encoding="utf-8")
+    os.environ["PYTHONPATH"] = str(BENCHES)
+    finished = run(sys.executable, "-B", "-m", f"peers.{module}", job_file)
+    return json.loads(finished.output), finished.peak_megabytes
+
+
+def parser(description: str | None) -> argparse.ArgumentParser:
+    arguments = argparse.ArgumentParser(
+        description=description, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    built = BENCHES.parent / "target" / "release" / "byteglot"
+    arguments.add_argument("--byteglot", type=Path, default=built, help="the command to measure")
+    arguments.add_argument("--from", dest="source", required=True, metavar="LANGUAGE")
+    arguments.add_argument("--to", dest="target", required=True, metavar="LANGUAGE")
+    arguments.add_argument("--dev", required=True, metavar="PREFIX", help="the text to translate")
+    arguments.add_argument("--lines", type=int, default=500, help="how many lines of it")
+    return arguments
+
+
+def read_pairs(prefix: str, source: str, target: str) -> list[tuple[str, str]]:
+    """The pairs of PREFIX.source and PREFIX.target that have both sides."""
+    paths = [Path(f"{prefix}.{language}") for language in (source, target)]
+    sides = [lines_of(path.read_bytes().decode("utf-8-sig")) for path in paths]
+    return [(a.strip(), b.strip()) for a, b in zip(*sides, strict=True) if a.strip() and b.strip()]
+
+
+def lines_of(text: str) -> list[str]:
+    return text.removesuffix("\n").split("\n")
+
+
+def write_lines(path: Path, lines: Sequence[str]) -> Path:
+    path.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
+    return path
+
+
+def chrf(byteglot: Path, translations: Sequence[str], references: Path) -> float:
+    hypotheses = write_lines(references.with_name("hypotheses.txt"), translations)
+    scores = run(byteglot, "score", "--reference", references, hypotheses, "--json")
+    return float(json.loads(scores.output)["chrf"])
+
+
+def machine() -> str:
+    details = Path("/proc/cpuinfo")
+    lines = details.read_text().splitlines() if details.exists() else []
+    names = [line.partition(": ")[2] for line in lines if line.startswith("model name")]
+    return f"{names[0] if names else platform.processor()}, {os.cpu_count()} cores"
+
+
+def figure(value: float | None, decimals: int = 0, unit: str = "") -> str:
+    return "" if value is None else f"{value:,.{decimals}f}{unit}"
+
+
+def print_table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    """Markdown, with names in the first column and figures in the others."""
+    rule = ["---"] + ["--:"] * (len(headings) - 1)
+    print()
+    for cells in [headings, rule, *rows]:
+        print("| " + " | ".join(cells) + " |")

@@ -1,0 +1,1 @@
+"""Other engines and other models, for the benchmarks to run beside ours."""
