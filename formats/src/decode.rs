@@ -1,12 +1,13 @@
 //! Turns bytes into text: UTF-8, UTF-16 with a byte-order mark, or a named encoding. Nothing is
-//! guessed, and nothing is replaced.
+//! guessed, and nothing is replaced unless the user asks for `utf-8-damaged`.
 
 use std::{
     io::{self, BufRead, BufReader, Read},
+    ops::Range,
     str::FromStr,
 };
 
-use encoding_rs::{Decoder, DecoderResult};
+use encoding_rs::{CoderResult, Decoder, DecoderResult};
 
 use crate::error::{Error, ErrorKind, Result};
 
@@ -17,11 +18,15 @@ const MAX_LINE_BYTES: usize = 64 << 20;
 
 /// A text encoding, UTF-8 by default. A byte-order mark in the file overrides it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Encoding(pub(crate) &'static encoding_rs::Encoding);
+pub struct Encoding {
+    table: &'static encoding_rs::Encoding,
+    /// Marks bytes that cannot be decoded with U+FFFD, instead of refusing the file.
+    pub(crate) damaged: bool,
+}
 
 impl Default for Encoding {
     fn default() -> Self {
-        Self(encoding_rs::UTF_8)
+        Self { table: encoding_rs::UTF_8, damaged: false }
     }
 }
 
@@ -29,18 +34,46 @@ impl FromStr for Encoding {
     type Err = Error;
 
     fn from_str(label: &str) -> Result<Self> {
+        let label = label.to_lowercase();
+        if label == "utf-8-damaged" {
+            return Ok(Self::damaged_utf8());
+        }
         // The web's labels are the usual ones, except that many people write `latin-1`.
-        let label = label.to_lowercase().replace("latin-", "latin");
-        encoding_rs::Encoding::for_label_no_replacement(label.as_bytes()).map(Self).ok_or_else(
-            || {
-                let known = "windows-1252, iso-8859-2, macintosh, windows-1251 or utf-16le";
-                Error::new(
-                    ErrorKind::Encoding,
-                    format!("unknown encoding; try one such as {known}"),
-                )
-            },
-        )
+        let label = label.replace("latin-", "latin");
+        let table = encoding_rs::Encoding::for_label_no_replacement(label.as_bytes());
+        table.map(|table| Self { table, damaged: false }).ok_or_else(|| {
+            let known = "windows-1252, iso-8859-2, macintosh, windows-1251 or utf-16le";
+            Error::new(ErrorKind::Encoding, format!("unknown encoding; try one such as {known}"))
+        })
     }
+}
+
+impl Encoding {
+    pub(crate) fn damaged_utf8() -> Self {
+        Self { damaged: true, ..Self::default() }
+    }
+
+    /// The encoding that a file names after `key`, as XML and PO do, unless the user named one.
+    pub(crate) fn or_declared(self, bytes: &[u8], key: &str) -> Self {
+        let declared = declaration(bytes, key)
+            .and_then(|label| encoding_rs::Encoding::for_label_no_replacement(&bytes[label]));
+        match declared {
+            // A declaration that reads as ASCII is not in UTF-16, whatever it says.
+            Some(table) if self == Self::default() => {
+                Self { table: table.output_encoding(), ..self }
+            }
+            _ => self,
+        }
+    }
+}
+
+/// Where the name of an encoding follows `key` near the start of a file.
+pub(crate) fn declaration(bytes: &[u8], key: &str) -> Option<Range<usize>> {
+    let head = &bytes[..bytes.len().min(4096)];
+    let after_key = memchr::memmem::find(head, key.as_bytes())? + key.len();
+    let start = after_key + usize::from(matches!(head.get(after_key), Some(b'"' | b'\'')));
+    let is_label = |byte: &&u8| byte.is_ascii_alphanumeric() || b"-_".contains(byte);
+    Some(start..start + head[start..].iter().take_while(is_label).count())
 }
 
 /// Decodes a whole file, without its byte-order mark.
@@ -67,9 +100,10 @@ pub struct Line {
 pub struct TextReader<R> {
     input: BufReader<R>,
     decoder: Decoder,
+    damaged: bool,
     name: Option<String>,
     buffer: Box<[u8]>,
-    unread: std::ops::Range<usize>,
+    unread: Range<usize>,
     /// The error that follows the buffered text.
     fault: Option<Error>,
     finished: bool,
@@ -83,7 +117,8 @@ impl<R: Read> TextReader<R> {
     pub fn new(input: R, encoding: Encoding) -> Self {
         Self {
             input: BufReader::with_capacity(BUFFER_BYTES, input),
-            decoder: encoding.0.new_decoder(),
+            decoder: encoding.table.new_decoder(),
+            damaged: encoding.damaged,
             name: None,
             buffer: vec![0; BUFFER_BYTES].into(),
             unread: 0..0,
@@ -104,8 +139,18 @@ impl<R: Read> TextReader<R> {
     fn decode_more(&mut self) -> io::Result<()> {
         let bytes = self.input.fill_buf()?;
         let last = bytes.is_empty();
-        let (outcome, read, written) =
-            self.decoder.decode_to_utf8_without_replacement(bytes, &mut self.buffer, last);
+        let (outcome, read, written) = if self.damaged {
+            match self.decoder.decode_to_utf8(bytes, &mut self.buffer, last) {
+                (CoderResult::InputEmpty, read, written, _) => {
+                    (DecoderResult::InputEmpty, read, written)
+                }
+                (CoderResult::OutputFull, read, written, _) => {
+                    (DecoderResult::OutputFull, read, written)
+                }
+            }
+        } else {
+            self.decoder.decode_to_utf8_without_replacement(bytes, &mut self.buffer, last)
+        };
         self.input.consume(read);
         self.finished = last && outcome == DecoderResult::InputEmpty;
 
@@ -124,9 +169,13 @@ impl<R: Read> TextReader<R> {
         if nul.is_some() || matches!(outcome, DecoderResult::Malformed(..)) {
             let cause = format!(
                 "this is not {} text; save the file as UTF-8, or name its encoding with --encoding \
-                 (for example --encoding {})",
+                 (for example {})",
                 self.decoder.encoding().name(),
-                if nul.is_some() { "utf-16le" } else { "windows-1252" },
+                if nul.is_some() {
+                    "utf-16le"
+                } else {
+                    "windows-1252, or utf-8-damaged if only a few bytes are bad"
+                },
             );
             self.fault =
                 Some(Error::new(ErrorKind::Encoding, cause).at_line(self.lines_decoded + 1));

@@ -56,6 +56,10 @@ impl Error {
         Self { kind, file: None, line: None, cause: cause.to_string() }
     }
 
+    pub(crate) fn malformed(cause: impl fmt::Display) -> Self {
+        Self::new(ErrorKind::Malformed, cause)
+    }
+
     pub(crate) fn at_line(mut self, line: usize) -> Self {
         self.line.get_or_insert(line);
         self

@@ -1,5 +1,6 @@
 //! The command line: one module for each subcommand.
 
+mod data;
 mod score;
 
 use clap::{Parser, Subcommand};
@@ -14,6 +15,8 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Check, export or download corpora.
+    Data(data::Args),
     /// Score translations against references: chrF, chrF++ and BLEU.
     Score(score::Args),
 }
@@ -21,6 +24,7 @@ enum Command {
 impl Cli {
     pub fn run(self) -> anyhow::Result<()> {
         match self.command {
+            Command::Data(args) => data::run(args),
             Command::Score(args) => score::run(args),
         }
     }

@@ -169,7 +169,8 @@ fn matches(pattern: &Option<Regex>, text: &str) -> bool {
 }
 
 fn options(encoding: Encoding, columns: &Option<[String; 2]>) -> ReadOptions {
-    let [source, target] = columns.clone().map_or([None, None], |columns| columns.map(Some));
+    let [source, target] =
+        columns.clone().map(|names| names.map(|name| vec![name])).unwrap_or_default();
     ReadOptions { encoding, source, target, ..ReadOptions::default() }
 }
 
