@@ -245,8 +245,12 @@ fn is_ending(c: char) -> bool {
 /// Removes the final punctuation and returns it. Markers that the guard had to add come after it.
 fn take_ending(words: &mut Vec<Draft>) -> String {
     let mut ending = String::new();
-    for word in words.iter_mut().rev() {
+    for (from_end, word) in words.iter_mut().rev().enumerate() {
         let body = word.text.trim_end_matches(STAND_INS);
+        let has_marker_after = from_end > 0 || body.len() < word.text.len();
+        if has_marker_after && ending.is_empty() && body.ends_with([',', ';', ':']) {
+            break;
+        }
         let kept = body.trim_end_matches(is_ending).len();
         ending.insert_str(0, &body[kept..]);
         word.text.replace_range(kept..body.len(), "");

@@ -57,6 +57,19 @@ pub fn raw_segments(text: &str, language: &Language) -> Vec<Range<usize>> {
     segments
 }
 
+/// Copies a gap. Where it touches a sentence, a lone no-break space and invisible characters are
+/// cleaned as they are within the sentence.
+pub fn copy_gap(gap: &str, follows_sentence: bool, precedes_sentence: bool, output: &mut String) {
+    let is_soft = |c: char| is_invisible(c) || matches!(c, ' ' | '\u{A0}' | '\u{202F}');
+    let rest = if follows_sentence { gap.trim_start_matches(is_soft) } else { gap };
+    let middle = if precedes_sentence { rest.trim_end_matches(is_soft) } else { rest };
+    let edge = |edge: &str| match edge.matches(char::is_whitespace).count() {
+        0 | 1 => clean(edge),
+        _ => edge.to_owned(),
+    };
+    output.extend([&edge(&gap[..gap.len() - rest.len()]), middle, &edge(&rest[middle.len()..])]);
+}
+
 fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
     text.split_inclusive(LINE_BREAKS).scan(0, |next, line| {
         let offset = std::mem::replace(next, *next + line.len());

@@ -32,8 +32,8 @@ use self::languages::{Route, output_spelling};
 use crate::file::Header;
 use crate::search::{Engine, Request, SearchOptions};
 use crate::text::{
-    Guard, MAX_SENTENCE_BYTES, Protected, Restored, TermFinder, Writer, is_letter, raw_segments,
-    segments,
+    Guard, MAX_SENTENCE_BYTES, Protected, Restored, TermFinder, Writer, copy_gap, is_letter,
+    raw_segments, segments,
 };
 pub use crate::text::{Term, Word};
 
@@ -256,13 +256,13 @@ impl<E: Engine> Translator<E> {
         let mut sentences = Vec::with_capacity(jobs.len());
         let mut position = 0;
         for job in jobs {
-            text.push_str(&source[position..job.range.start]);
+            copy_gap(&source[position..job.range.start], position > 0, true, &mut text);
             let sentence = job.sentence_at(text.len(), writer);
             text.push_str(&sentence.text);
             sentences.push(sentence);
             position = job.range.end;
         }
-        text.push_str(&source[position..]);
+        copy_gap(&source[position..], position > 0, false, &mut text);
         let code = |position: usize| self.languages.all()[position].code.clone();
         let Route { from, via, to } = route;
         Translation {

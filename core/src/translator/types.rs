@@ -56,7 +56,7 @@ pub struct Translation {
     /// The language that it went through, because the model lacks the direction itself.
     pub via: Option<String>,
     pub warnings: Vec<Warning>,
-    /// What lies between these is the same in the source and in `text`.
+    /// What lies between these is copied from the source.
     pub sentences: Vec<Sentence>,
 }
 

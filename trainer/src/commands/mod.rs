@@ -1,7 +1,9 @@
 //! The command line: one module for each subcommand.
 
 mod data;
+mod info;
 mod score;
+mod translate;
 
 use clap::{Parser, Subcommand};
 
@@ -15,6 +17,10 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Translate text: one line out for each line in.
+    Translate(translate::Args),
+    /// Describe a model: its members, languages, directions and scores.
+    Info(info::Args),
     /// Check, export or download corpora.
     Data(data::Args),
     /// Score translations against references: chrF, chrF++ and BLEU.
@@ -24,6 +30,8 @@ enum Command {
 impl Cli {
     pub fn run(self) -> anyhow::Result<()> {
         match self.command {
+            Command::Translate(args) => translate::run(args),
+            Command::Info(args) => info::run(args),
             Command::Data(args) => data::run(args),
             Command::Score(args) => score::run(args),
         }

@@ -70,7 +70,10 @@ pub struct Downloader(ureq::Agent);
 impl Default for Downloader {
     fn default() -> Self {
         // This fails only if the process already has a provider.
-        #[expect(deprecated, reason = "it lacks post-quantum key exchange; files are public and hashed")]
+        #[expect(
+            deprecated,
+            reason = "it lacks post-quantum key exchange; files are public and hashed"
+        )]
         let _ = rustls::crypto::ring::default_provider().install_default();
         let config = ureq::Agent::config_builder()
             .timeout_connect(Some(Duration::from_secs(30)))

@@ -1,5 +1,7 @@
 //! End-to-end tests through the built command, in one binary because linking burn is slow.
 
+mod translate;
+
 #[test]
 fn wrong_usage_exits_with_2() {
     let output = std::process::Command::new(env!("CARGO_BIN_EXE_byteglot"))
