@@ -1,5 +1,6 @@
 //! The `byteglot` command: corpora, recipes, training and evaluation.
 
+pub mod check;
 pub mod commands;
 pub mod data;
 pub mod device;

@@ -8,6 +8,7 @@
 //! Every dropped line is counted in the [`CleaningReport`]. The result does not depend on the
 //! number of threads.
 
+mod audit;
 mod clean;
 pub mod fetch;
 mod filter;
@@ -24,6 +25,7 @@ use anyhow::{Result, bail, ensure};
 use byteglot_core::text::{Language, language_code, prepare_line, prepare_pair};
 use rayon::prelude::*;
 
+pub use audit::{Fault, audit};
 use clean::Cleaner;
 use filter::DevText;
 pub use lines::Lines;

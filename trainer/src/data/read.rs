@@ -27,7 +27,7 @@ pub struct Text<const SIDES: usize> {
 }
 
 impl<const SIDES: usize> Text<SIDES> {
-    fn new(name: String, languages: [String; SIDES]) -> Self {
+    pub fn new(name: String, languages: [String; SIDES]) -> Self {
         let tally = Tally { name, ..Tally::default() };
         Self {
             languages,
@@ -45,7 +45,7 @@ impl<const SIDES: usize> Text<SIDES> {
         self.sides.each_ref().map(|side| side.get(index))
     }
 
-    fn push(&mut self, row: Result<[String; SIDES], Rule>) {
+    pub fn push(&mut self, row: Result<[String; SIDES], Rule>) {
         self.is_too_large |= self.sides.iter().any(|side| side.bytes() > MAX_TEXT_BYTES);
         match row {
             _ if self.is_too_large => {}

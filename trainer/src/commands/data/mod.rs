@@ -1,5 +1,6 @@
 //! `byteglot data`: commands about corpora.
 
+mod check;
 mod export;
 
 use std::path::PathBuf;
@@ -16,12 +17,15 @@ pub struct Args {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Report what a corpus holds, and what is wrong with it.
+    Check(check::Args),
     /// Print a corpus's pairs as they are read, unfiltered: source, a tab, target.
     Export(export::Args),
 }
 
 pub fn run(args: Args) -> Result<()> {
     match args.command {
+        Command::Check(args) => check::run(args),
         Command::Export(args) => export::run(args),
     }
 }
