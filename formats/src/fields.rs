@@ -147,7 +147,7 @@ impl Field {
 
     fn is_called(&self, name: &str) -> bool {
         let name = fold(name);
-        name == fold(&self.name) || name == fold(&self.label())
+        !name.is_empty() && (name == fold(&self.name) || name == fold(&self.label()))
     }
 
     fn is_tagged(&self, name: &str) -> bool {

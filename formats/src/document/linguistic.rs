@@ -38,7 +38,8 @@ pub(super) fn flex(text: &str, options: &DocumentOptions) -> Result<Part> {
         texts.retain(|(_, text)| !text.trim().is_empty());
         held.extend(texts.iter().map(|(tag, _)| tag.clone()));
         let exact = texts.iter().find(|(tag, _)| tag == wanted);
-        let Some((_, source)) = exact.or(texts.iter().find(|(tag, _)| same_language(tag, wanted)))
+        let Some((_, source)) =
+            exact.or(texts.iter().find(|(tag, _)| wanted.is_empty() || same_language(tag, wanted)))
         else {
             continue;
         };

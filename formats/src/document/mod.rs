@@ -36,6 +36,7 @@ const MODEL: &str = "\0";
 
 #[derive(Clone, Debug, Default)]
 pub struct DocumentOptions {
+    /// Empty if it is not known.
     pub from: String,
     pub to: String,
     /// The column of a table or the tier of an ELAN file, where the language does not name it.

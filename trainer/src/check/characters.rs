@@ -52,7 +52,7 @@ pub fn rare(inventory: &[Character]) -> Vec<Character> {
         let is_damage = c.is_control()
             || matches!(
                 c,
-                '\u{ad}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{e000}'
+                '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{e000}'
                     ..='\u{f8ff}' | '\u{feff}' | '\u{fffd}'
             );
         // The capital of a common letter is no surprise.
@@ -68,7 +68,8 @@ pub fn rare(inventory: &[Character]) -> Vec<Character> {
 /// Each character that Unicode lists as confusable with a commoner one of this text, and that one.
 pub fn look_alikes(inventory: &[Character]) -> Vec<[Character; 2]> {
     let mut groups: BTreeMap<String, Vec<&Character>> = BTreeMap::new();
-    for found in inventory {
+    // Opening marks resemble other characters, but are meant.
+    for found in inventory.iter().filter(|found| !"¡“".contains(found.character)) {
         groups
             .entry(unicode_security::skeleton(&found.character.to_string()).collect())
             .or_default()

@@ -22,6 +22,8 @@ pub struct Check {
     pub pairs: usize,
     /// Pairs with none of the `faults`.
     pub usable: usize,
+    /// How many pairs each file gave.
+    pub files: Vec<(String, usize)>,
     pub reading: ReadReport,
     /// The size of the dev set, if there is one to compare with.
     pub dev_pairs: Option<usize>,
@@ -98,6 +100,10 @@ impl Check {
         Self {
             pairs: pairs.len(),
             usable,
+            files: pairs
+                .chunk_by(|a, b| a.place.file == b.place.file)
+                .map(|file| (file[0].place.file.to_string(), file.len()))
+                .collect(),
             dev_pairs: dev.map(<[Pair]>::len),
             sides: sides.into(),
             faults,

@@ -116,6 +116,10 @@ impl Check {
                 counts,
             ),
         ];
+        if self.files.len() > 1 {
+            let rows = self.files.iter().map(|(file, pairs)| vec![file.clone(), pairs.to_string()]);
+            sections.push(section("Files".into(), "", &["file", "pairs"], rows));
+        }
         let not_read = self.reading.to_string();
         if !not_read.is_empty() {
             sections.push(Section {

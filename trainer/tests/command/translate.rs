@@ -213,3 +213,28 @@ fn info_describes_the_model() {
     assert!((1000..file_bytes / 2).contains(&info["parameters"].as_u64().unwrap()));
     assert!(String::from_utf8(run("info model.byteglot")).unwrap().contains("de → es"));
 }
+
+#[test]
+fn a_document_comes_out_as_the_same_kind_of_file() {
+    let desk = Desk::new();
+    let translate = |arguments: &str| {
+        desk.start(&format!("translate {arguments} --from es --to en --model model.byteglot"))
+            .wait_with_output()
+            .unwrap()
+    };
+    desk.write("in.csv", "id;Español\n7;Cuesta 174,50 soles.\n");
+    assert!(translate("in.csv --out out.csv").status.success());
+    let table = desk.read("out.csv");
+    let draft = table.lines().nth(1).unwrap().strip_prefix("7;Cuesta 174,50 soles.;").unwrap();
+    assert!(
+        table.starts_with("id;Español;en (machine translation by ") && draft.contains("174,50"),
+        "{table}"
+    );
+
+    desk.write("bad.docx", "not an archive");
+    assert!(
+        errors(&translate("bad.docx --out out.docx")).contains("bad.docx: the archive is damaged")
+    );
+    assert!(!desk.0.path().join("out.docx").exists());
+    assert_eq!(translate("in.csv --json").status.code(), Some(2));
+}

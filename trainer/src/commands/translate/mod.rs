@@ -1,5 +1,6 @@
 //! `byteglot translate`: one line out for each line in.
 
+mod document;
 mod input;
 mod notes;
 mod output;
@@ -24,7 +25,8 @@ use crate::models;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The text to translate, or - for standard input
+    /// Text or a document (.docx, .odt, .md, .html, .srt, .vtt, .csv, .flextext, .eaf, .usfm), or -
+    /// for standard input
     #[arg(value_name = "FILE", default_value = "-")]
     input: PathBuf,
     /// The text's language, by code or name; auto detects it for each line
@@ -54,6 +56,9 @@ pub struct Args {
     /// Which of the language's spellings to write, where it has several
     #[arg(long, value_name = "NAME")]
     spelling: Option<String>,
+    /// The column of a table or the tier of an ELAN file to translate, if --from does not name it
+    #[arg(long, visible_aliases = ["tier", "source"], value_name = "NAME")]
+    column: Option<String>,
     /// Join the lines of each paragraph first, for prose with hard line breaks
     #[arg(long)]
     wrapped: bool,
@@ -83,6 +88,7 @@ pub fn run(args: Args) -> Result<()> {
     let mut model = models::open(args.model.as_deref())?;
     models::keep_members(&mut model, args.members)?;
     let translator = Translator::new(&model.header, args.device.engine(&model)?);
+    let model_name = model.header.card.name.clone();
     drop(model);
 
     let mut options = Options {
@@ -98,6 +104,14 @@ pub fn run(args: Args) -> Result<()> {
     if let Some(path) = &args.glossary {
         options.glossary =
             input::glossary(path, args.encoding.unwrap_or_default(), translator.languages())?;
+    }
+    if byteglot_formats::is_document(&args.input.to_string_lossy()) {
+        return document::translate(&args, out, &translator, options, &model_name);
+    }
+    if args.column.is_some() {
+        return Err(
+            UsageError("--column is for .csv, .tsv, .eaf and .flextext files".into()).into()
+        );
     }
     translate_lines(&args, out, &translator, &options)
 }

@@ -10,6 +10,8 @@ pub struct Notes<'a> {
     languages: &'a Languages,
     detects: bool,
     progress: ProgressBar,
+    /// What the input's numbered pieces are called.
+    unit: &'static str,
     /// Lines that were not blank.
     lines: usize,
     sources: BTreeSet<String>,
@@ -27,16 +29,22 @@ impl<'a> Notes<'a> {
     pub fn new(languages: &'a Languages, options: &Options, shows_progress: bool) -> Notes<'a> {
         let progress =
             if shows_progress { ProgressBar::no_length() } else { ProgressBar::hidden() };
-        let style = ProgressStyle::with_template("{human_pos} lines in {elapsed}")
+        let style = ProgressStyle::with_template("{human_pos} {prefix}s in {elapsed}")
             .expect("the template is valid");
         Notes {
             languages,
             detects: options.from.eq_ignore_ascii_case(AUTO),
-            progress: progress.with_style(style),
+            progress: progress.with_style(style).with_prefix("line"),
+            unit: "line",
             lines: 0,
             sources: BTreeSet::new(),
             warnings: BTreeMap::new(),
         }
+    }
+
+    pub fn counting(self, unit: &'static str) -> Notes<'a> {
+        self.progress.set_prefix(unit);
+        Notes { unit, ..self }
     }
 
     pub fn record(&mut self, line: &Line, translation: &Translation) {
@@ -104,7 +112,7 @@ impl<'a> Notes<'a> {
                 0 => String::new(),
                 more => format!(" and {more} more of {}", self.lines),
             };
-            self.say(&format!("warning: line {}{others}: {problem}", tally.first_line));
+            self.say(&format!("warning: {} {}{others}: {problem}", self.unit, tally.first_line));
         }
         self.warnings = warnings;
     }
