@@ -168,8 +168,20 @@ fn json_has_sentences_and_alternatives() {
 fn a_glossary_is_obeyed() {
     let desk = Desk::new();
     desk.write("terms.tsv", "agua\tdrinking water\r\nRosa\t\r\n");
-    let output = desk.english("--glossary terms.tsv", "Dale agua a Rosa.");
-    assert!(output.contains("drinking water") && output.contains("Rosa"), "{output}");
+    desk.write("terms.csv", "\u{FEFF}English;Español\ndrinking water;agua\nRosa;Rosa\n");
+    for options in
+        ["--from es --glossary terms.tsv", "--from es --glossary terms.csv", "--glossary terms.tsv"]
+    {
+        let output =
+            desk.translate(&format!("--to en {options}"), "Mi tía quiere el agua de Rosa.");
+        let text = String::from_utf8_lossy(&output.stdout);
+        assert!(
+            text.contains("drinking water") && text.contains("Rosa"),
+            "{options}: {text}{}",
+            errors(&output)
+        );
+    }
+    assert!(errors(&desk.translate("--to en --glossary terms.csv", "")).contains("give --from"));
 }
 
 #[test]

@@ -5,10 +5,12 @@ use std::path::Path;
 use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use byteglot_core::text::continue_paragraph;
-use byteglot_core::translator::{Languages, Term};
-use byteglot_formats::{Encoding, Error, Line, TextReader, open_text};
+use byteglot_core::translator::{AUTO, Languages, Options, Term};
+use byteglot_formats::{
+    Encoding, Error, ErrorKind, Line, Pair, TextReader, open_text, read_glossary,
+};
 
 /// Enough sentences to sort by length and keep every core busy.
 const BATCH_BYTES: usize = 48 << 10;
@@ -91,12 +93,26 @@ impl Iterator for Batches {
     }
 }
 
-pub fn glossary(path: &Path, encoding: Encoding, _languages: &Languages) -> Result<Vec<Term>> {
-    let mut terms = Vec::new();
-    for line in open_text(path, encoding)? {
-        let text = line?.text;
-        let (source, target) = text.split_once('\t').unwrap_or((&text, ""));
-        terms.push(Term { source: source.to_owned(), target: target.to_owned() });
-    }
-    Ok(terms)
+pub fn glossary(
+    path: &Path,
+    encoding: Encoding,
+    languages: &Languages,
+    options: &Options,
+) -> Result<Vec<Term>> {
+    // With `--from auto` the source is undetermined, for which `und` is the standard code.
+    let code = |name| languages.find(name).map_or("und", |language| &language.code);
+    let read = read_glossary(path, code(&options.from), code(&options.to), encoding);
+    let (pairs, report) = read.map_err(|error| match error.kind {
+        ErrorKind::NotFound if options.from == AUTO => {
+            anyhow!("{}: give --from, to say which column holds the terms", path.display())
+        }
+        // The glossary has an option of its own, since it seldom comes from where the text did.
+        _ => anyhow!(error.to_string().replace("--encoding", "--glossary-encoding")),
+    })?;
+    report.to_string().lines().for_each(|line| eprintln!("warning: glossary: {line}"));
+    let term = |Pair { source, target, .. }| Term {
+        target: if target == source { String::new() } else { target },
+        source,
+    };
+    Ok(pairs.into_iter().map(term).collect())
 }

@@ -53,6 +53,9 @@ pub struct Args {
     /// Two columns: a term, and its translation or nothing to keep it as it is
     #[arg(long, value_name = "FILE", conflicts_with = "raw")]
     glossary: Option<PathBuf>,
+    /// The glossary's encoding, if it is not UTF-8
+    #[arg(long, value_name = "NAME", requires = "glossary")]
+    glossary_encoding: Option<Encoding>,
     /// Which of the language's spellings to write, where it has several
     #[arg(long, value_name = "NAME")]
     spelling: Option<String>,
@@ -102,8 +105,8 @@ pub fn run(args: Args) -> Result<()> {
     block_on(translator.translate("", &options))
         .map_err(|error: TranslateError| UsageError(error.to_string()))?;
     if let Some(path) = &args.glossary {
-        options.glossary =
-            input::glossary(path, args.encoding.unwrap_or_default(), translator.languages())?;
+        let encoding = args.glossary_encoding.unwrap_or_default();
+        options.glossary = input::glossary(path, encoding, translator.languages(), &options)?;
     }
     if byteglot_formats::is_document(&args.input.to_string_lossy()) {
         return document::translate(&args, out, &translator, options, &model_name);
