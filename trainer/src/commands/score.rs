@@ -3,7 +3,8 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
+use byteglot_formats::{Encoding, Line, TextReader, open_text};
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -25,6 +26,9 @@ pub struct Args {
     /// Give 95% confidence intervals, even for one file.
     #[arg(long)]
     confidence: bool,
+    /// The files' encoding.
+    #[arg(long, value_name = "NAME", default_value = "utf-8")]
+    encoding: Encoding,
     /// Print a JSON object, or a list of them for several files.
     #[arg(long)]
     json: bool,
@@ -69,9 +73,10 @@ pub fn run(args: Args) -> Result<()> {
 
 /// The statistics of each line of each file of hypotheses.
 fn count(args: &Args) -> Result<Vec<Vec<Statistics>>> {
-    let references = args.reference.iter().map(|path| read(path)).collect::<Result<Vec<_>>>()?;
+    let references =
+        args.reference.iter().map(|path| read(path, args.encoding)).collect::<Result<Vec<_>>>()?;
     let count_file = |path: &PathBuf| {
-        let hypotheses = read(path)?;
+        let hypotheses = read(path, args.encoding)?;
         for (reference_path, lines) in args.reference.iter().zip(&references) {
             ensure!(!lines.is_empty(), "{} is empty", name(reference_path));
             ensure!(
@@ -92,13 +97,13 @@ fn count(args: &Args) -> Result<Vec<Vec<Statistics>>> {
     args.hypotheses.iter().map(count_file).collect()
 }
 
-fn read(path: &Path) -> Result<Vec<String>> {
-    let text = match path.to_str() {
-        Some("-") => std::io::read_to_string(std::io::stdin()),
-        _ => std::fs::read_to_string(path),
+fn read(path: &Path, encoding: Encoding) -> Result<Vec<String>> {
+    let lines: Result<Vec<Line>, _> = if path == Path::new("-") {
+        TextReader::new(std::io::stdin(), encoding).named(name(path)).collect()
+    } else {
+        open_text(path, encoding)?.collect()
     };
-    let text = text.with_context(|| format!("cannot read {}", name(path)))?;
-    Ok(text.trim_start_matches('\u{feff}').lines().map(str::to_owned).collect())
+    Ok(lines?.into_iter().map(|line| line.text).collect())
 }
 
 fn name(path: &Path) -> String {

@@ -50,7 +50,7 @@ fn each_rule_drops_its_own_pair_and_counts_it() {
     let train = [
         ("The dog sleeps.", "El perro duerme."),
         ("the dog sleeps", "el perro duerme"),
-        ("", "Nada."),
+        ("[]", "Nada."),
         (long.as_str(), long.as_str()),
         ("Yes.", "Sí, y después de mucho tiempo volvió a la casa de sus abuelos."),
         ("Кот спит.", "El gato duerme."),
@@ -61,7 +61,7 @@ fn each_rule_drops_its_own_pair_and_counts_it() {
     ];
     let dev = [("Where's that?", "¿Dónde está?"), ("It rains.", "Llueve."), ("", "Vacío.")];
     let mono = "[[monolingual]]\npath = 'dev.es'\nlanguage = 'Spanish'\n";
-    let dataset = load(&[TRAIN, DEV, mono].concat(), &[("train", &train), ("dev", &dev)]).unwrap();
+    let dataset = load(&[TRAIN, r"replace.en = [['\[]', '']]", "\n", DEV, mono].concat(), &[("train", &train), ("dev", &dev)]).unwrap();
 
     assert_eq!(text(&dataset.corpora[0].targets), ["El perro duerme.", "La casa es roja."]);
     let once = [Rule::Duplicate, Rule::Empty, Rule::TooLong, Rule::Ratio, Rule::Script, Rule::Copy];

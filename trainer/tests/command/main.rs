@@ -2,6 +2,9 @@
 
 mod corpora;
 mod translate;
+mod fetch;
+mod score;
+mod support;
 
 #[test]
 fn wrong_usage_exits_with_2() {

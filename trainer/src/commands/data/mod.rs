@@ -2,6 +2,7 @@
 
 mod check;
 mod export;
+mod fetch;
 
 use std::path::PathBuf;
 
@@ -21,12 +22,15 @@ enum Command {
     Check(check::Args),
     /// Print a corpus's pairs as they are read, unfiltered: source, a tab, target.
     Export(export::Args),
+    /// Download a public corpus, and check it against its hashes.
+    Fetch(fetch::Args),
 }
 
 pub fn run(args: Args) -> Result<()> {
     match args.command {
         Command::Check(args) => check::run(args),
         Command::Export(args) => export::run(args),
+        Command::Fetch(args) => fetch::run(args),
     }
 }
 
