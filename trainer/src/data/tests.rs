@@ -61,7 +61,11 @@ fn each_rule_drops_its_own_pair_and_counts_it() {
     ];
     let dev = [("Where's that?", "¿Dónde está?"), ("It rains.", "Llueve."), ("", "Vacío.")];
     let mono = "[[monolingual]]\npath = 'dev.es'\nlanguage = 'Spanish'\n";
-    let dataset = load(&[TRAIN, r"replace.en = [['\[]', '']]", "\n", DEV, mono].concat(), &[("train", &train), ("dev", &dev)]).unwrap();
+    let dataset = load(
+        &[TRAIN, r"replace.en = [['\[]', '']]", "\n", DEV, mono].concat(),
+        &[("train", &train), ("dev", &dev)],
+    )
+    .unwrap();
 
     assert_eq!(text(&dataset.corpora[0].targets), ["El perro duerme.", "La casa es roja."]);
     let once = [Rule::Duplicate, Rule::Empty, Rule::TooLong, Rule::Ratio, Rule::Script, Rule::Copy];

@@ -1,10 +1,10 @@
 //! End-to-end tests through the built command, in one binary because linking burn is slow.
 
 mod corpora;
-mod translate;
 mod fetch;
 mod score;
 mod support;
+mod translate;
 
 #[test]
 fn wrong_usage_exits_with_2() {
