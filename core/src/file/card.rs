@@ -24,6 +24,18 @@ pub struct Card {
 }
 
 impl Card {
+    /// Takes on the data and the terms of a model whose weights went into this one.
+    pub fn inherit(&mut self, sources: impl IntoIterator<Item = Source>, licence: &str) {
+        for source in sources {
+            if !self.sources.contains(&source) {
+                self.sources.push(source);
+            }
+        }
+        if !self.licence.contains(licence) {
+            self.licence = format!("{} {licence}", self.licence).trim_start().to_owned();
+        }
+    }
+
     /// A direction's scores on its first dev set.
     pub fn scores_for(&self, from: &str, to: &str) -> Option<&DirectionScores> {
         self.scores.iter().find(|scores| scores.from == from && scores.to == to)

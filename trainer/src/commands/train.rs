@@ -1,0 +1,232 @@
+//! `byteglot train`
+
+use std::{
+    path::{Path, PathBuf},
+    sync::atomic::Ordering,
+    time::{Duration, Instant},
+};
+
+use anyhow::{Result, bail, ensure};
+use byteglot_burn::train::Hardware;
+use byteglot_core::{
+    file::{MAX_MEMBERS, Model, Precision},
+    model::Shape,
+};
+use byteglot_formats::Encoding;
+
+use super::UsageError;
+use crate::{
+    data::{CorpusSpec, DataSpec, Dataset, DevSpec, MonolingualSpec},
+    device::DeviceArgs,
+    models,
+    recipe::Recipe,
+    train::{PAUSE, Run, Settings},
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A corpus: a prefix (PATH.gn, PATH.es), a file or a folder. May be repeated
+    #[arg(long, value_name = "PATH", requires_all = ["from", "to"])]
+    data: Vec<PathBuf>,
+    #[arg(long, value_name = "LANGUAGE")]
+    from: Option<String>,
+    #[arg(long, value_name = "LANGUAGE")]
+    to: Option<String>,
+    /// Pairs to score and never train on [default: a sample held out of the data]
+    #[arg(long, value_name = "PATH", requires_all = ["from", "to"])]
+    dev: Option<PathBuf>,
+    /// Untranslated text, one sentence a line, for the model to denoise. May be repeated
+    #[arg(long, value_name = "LANGUAGE=FILE", value_parser = monolingual)]
+    monolingual: Vec<MonolingualSpec>,
+    /// The model to write. Checkpoints, metrics and a report go in the folder FILE.run
+    #[arg(long, value_name = "FILE")]
+    out: PathBuf,
+
+    /// `compact`, `tiny` or a TOML file. With one, --data trains only from --from into --to
+    #[arg(long, value_name = "NAME|FILE")]
+    recipe: Option<PathBuf>,
+    /// Where a recipe's relative corpus paths start [default: the recipe's folder]
+    #[arg(long, value_name = "FOLDER")]
+    corpora: Option<PathBuf>,
+    /// Go on from a model file, or from `default`
+    #[arg(long, value_name = "MODEL")]
+    init: Option<PathBuf>,
+    /// Wall clock for the whole run, all members together
+    #[arg(long, value_name = "N", group = "length")]
+    minutes: Option<f64>,
+    /// Steps for each member
+    #[arg(long, value_name = "N", group = "length", value_parser = clap::value_parser!(u64).range(1..))]
+    steps: Option<u64>,
+    /// Passes over the data for each member
+    #[arg(long, value_name = "N", group = "length")]
+    epochs: Option<f64>,
+    /// Members of the ensemble, each under its own permutation [default: 1]
+    #[arg(long, value_name = "N")]
+    members: Option<usize>,
+    /// The number of the first member, for members that are trained apart and then merged
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u8).range(1..=MAX_MEMBERS as i64))]
+    first_member: u8,
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// Save f32 weights, four times the size, for further training or for comparison
+    #[arg(long)]
+    full_precision: bool,
+
+    /// Save and stop after this long, as Ctrl-C does. The same command goes on later
+    #[arg(long, value_name = "MINUTES", value_parser = minutes)]
+    pause_after: Option<Duration>,
+    /// The same, after this many more steps
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    pause_after_steps: Option<u64>,
+    /// Replace an existing --out, and discard a different run's checkpoints
+    #[arg(long)]
+    force: bool,
+    /// Of the text files, if it is not UTF-8 or marked UTF-16
+    #[arg(long, value_name = "NAME")]
+    encoding: Option<Encoding>,
+    #[command(flatten)]
+    device: DeviceArgs,
+}
+
+/// The part of each batch that `--monolingual` takes in a recipe that makes no use of it.
+const DENOISED_SHARE: f64 = 0.2;
+
+fn monolingual(text: &str) -> Result<MonolingualSpec, &'static str> {
+    let (language, path) = text.split_once('=').ok_or("it must be a language, `=` and a file")?;
+    Ok(MonolingualSpec { path: path.into(), language: language.into(), ..Default::default() })
+}
+
+fn minutes(text: &str) -> Result<Duration, &'static str> {
+    let minutes = text.parse().ok().filter(|minutes| (0.0..=1e6).contains(minutes));
+    Ok(Duration::from_secs_f64(60.0 * minutes.ok_or("it must be from 0 to a million")?))
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let started = Instant::now();
+    args.device.start_threads()?;
+    let init = args.init.as_deref().map(|path| models::open(Some(path))).transpose()?;
+    let (recipe, root) = args.recipe(init.as_ref())?;
+    let devices = args.devices(&recipe)?;
+
+    let dataset = Dataset::load(&DataSpec {
+        corpora: &recipe.corpora,
+        monolingual: &recipe.monolingual,
+        dev: &recipe.dev,
+        spellings: &recipe.languages,
+        cleaning: &recipe.cleaning,
+        root: &root,
+        encoding: args.encoding.unwrap_or_default(),
+        known_languages: init.as_ref().map_or(&[], |model| &model.header.languages),
+        hold_out: true,
+    })?;
+    eprintln!("{}", dataset.cleaning.to_string().trim_end());
+
+    let settings = Settings {
+        out: &args.out,
+        init,
+        first_member: usize::from(args.first_member) - 1,
+        force: args.force,
+        started,
+        pause_at: args.pause_after.map(|time| started + time),
+        pause_after_steps: args.pause_after_steps,
+    };
+    let mut run = Run::open(recipe, dataset, settings)?;
+    eprintln!("Each member has {:.1} million parameters.", run.parameters() as f64 / 1e6);
+    ctrlc::set_handler(|| {
+        // A second Ctrl-C does not wait. Checkpoints are replaced whole, so that is safe too.
+        if PAUSE.swap(true, Ordering::Relaxed) {
+            std::process::exit(1);
+        }
+    })?;
+
+    let Some(model) = run.train(&devices)? else {
+        let folder = run.folder.file("");
+        eprintln!("Paused. The same command goes on from here. The members so far are in {}", folder.display());
+        let asked_for = args.pause_after.is_some() || args.pause_after_steps.is_some();
+        ensure!(asked_for, "interrupted before {} was written", args.out.display());
+        return Ok(());
+    };
+    run.folder.write_model(&model.to_bytes())?;
+    eprintln!("Wrote {}. Its report is {}", args.out.display(), run.folder.file("report.html").display());
+    Ok(())
+}
+
+impl Args {
+    /// The recipe with the command line's changes, and the folder where its corpus paths start.
+    fn recipe(&self, init: Option<&Model>) -> Result<(Recipe, PathBuf)> {
+        let (mut recipe, folder) = Recipe::find(self.recipe.as_deref().unwrap_or(Path::new("compact")))?;
+        for teacher in recipe.stages.iter_mut().filter_map(|stage| stage.teacher.as_mut()) {
+            if teacher != Path::new(models::DEFAULT_NAME) {
+                *teacher = folder.join(&teacher);
+            }
+        }
+        self.add_data(&mut recipe)?;
+        self.set_length(&mut recipe);
+        recipe.members = self.members.unwrap_or(recipe.members);
+        recipe.seed = self.seed.unwrap_or(recipe.seed);
+        if self.full_precision {
+            recipe.precision = Precision::F32;
+        }
+        if recipe.card.name.is_empty() {
+            recipe.card.name = self.out.file_stem().unwrap_or_default().to_string_lossy().into();
+        }
+        if let Some(init) = init {
+            let agrees = [&Shape::default(), &init.header.shape].contains(&&recipe.model);
+            ensure!(agrees, "the recipe's [model] differs from the shape of --init; leave it out");
+            recipe.model = init.header.shape.clone();
+        }
+        recipe.check().map_err(|error| UsageError(format!("{error:#}")))?;
+        Ok((recipe, self.corpora.clone().unwrap_or(folder)))
+    }
+
+    /// Paths on the command line are made absolute, since a recipe's start in another folder.
+    fn add_data(&self, recipe: &mut Recipe) -> Result<()> {
+        if let (Some(from), Some(to)) = (&self.from, &self.to) {
+            for path in &self.data {
+                let corpus = CorpusSpec::new(std::path::absolute(path)?, from, to);
+                recipe.corpora.push(CorpusSpec { both_ways: self.recipe.is_none(), ..corpus });
+            }
+            if let Some(path) = &self.dev {
+                recipe.dev.insert(0, DevSpec { path: std::path::absolute(path)?, from: from.clone(), to: to.clone(), columns: None });
+            }
+        }
+        for text in &self.monolingual {
+            recipe.monolingual.push(MonolingualSpec { path: std::path::absolute(&text.path)?, ..text.clone() });
+        }
+        if !self.monolingual.is_empty() && recipe.stages.iter().all(|stage| stage.corpus_share() == 1.0) {
+            recipe.stages.iter_mut().for_each(|stage| stage.denoise = DENOISED_SHARE);
+        }
+        if recipe.corpora.is_empty() && recipe.monolingual.is_empty() {
+            bail!(UsageError("there is nothing to train on: give --data, or a recipe that lists corpora".into()));
+        }
+        Ok(())
+    }
+
+    fn set_length(&self, recipe: &mut Recipe) {
+        if self.steps.is_none() && self.epochs.is_none() {
+            recipe.minutes = self.minutes.or(recipe.minutes);
+            return;
+        }
+        recipe.minutes = None;
+        let shares: f64 = recipe.stages.iter().map(|stage| stage.share).sum();
+        for stage in &mut recipe.stages {
+            let part = stage.share / shares;
+            stage.steps = self.steps.map(|steps| (steps as f64 * part).round().max(1.0) as u64);
+            stage.epochs = self.epochs.map_or(stage.epochs, |epochs| epochs * part);
+        }
+    }
+
+    /// One device for each member that can train at the same time. Says which they are.
+    fn devices(&self, recipe: &Recipe) -> Result<Vec<Hardware>> {
+        let bf16 = recipe.optimiser.bf16;
+        let gpus = self.device.training_gpus(recipe.members)?.into_iter();
+        let mut devices: Vec<_> = gpus.map(|gpu| (format!("the GPU {}", gpu.name), Hardware::tensors(gpu.device, bf16))).collect();
+        if devices.is_empty() {
+            devices.push((format!("the CPU, {} threads", rayon::current_num_threads()), Hardware::cpu(bf16)));
+        }
+        for (name, hardware) in &devices {
+            eprintln!("Training on {name}, in {}.", if hardware.is_bf16() { "bf16" } else { "f32" });
+        }
+        Ok(devices.into_iter().map(|(_, hardware)| hardware).collect())
+    }
+}

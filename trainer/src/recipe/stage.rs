@@ -1,0 +1,142 @@
+//! A `[[stage]]` table. `recipes/compact.toml` explains each key.
+
+use std::{collections::BTreeMap, path::PathBuf};
+
+use anyhow::{Result, ensure};
+use serde::{Deserialize, Serialize};
+
+use super::within;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Stage {
+    pub name: String,
+    pub shared: bool,
+    pub epochs: f64,
+    pub steps: Option<u64>,
+    pub share: f64,
+
+    pub batch_bytes: usize,
+    pub gpu_batch_bytes: Option<usize>,
+    pub learning_rate: f64,
+    pub warmup_steps: u64,
+    pub schedule: Schedule,
+    pub decay_share: f64,
+    pub final_learning_rate: f64,
+    pub label_smoothing: f64,
+    pub dropout: f64,
+    pub dropout_after_epochs: f64,
+    pub evaluations: u32,
+    pub patience: u32,
+
+    pub temperature: f64,
+    pub weights: BTreeMap<String, f64>,
+    pub marked_words: f64,
+
+    pub denoise: f64,
+    pub back_translate: f64,
+    pub distil: f64,
+    pub teacher: Option<PathBuf>,
+    pub generated_lines: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Schedule {
+    Linear,
+    InverseSqrt,
+}
+
+impl Default for Stage {
+    fn default() -> Self {
+        Self {
+            name: "train".into(),
+            shared: false,
+            epochs: 40.0,
+            steps: None,
+            share: 1.0,
+            batch_bytes: 4096,
+            gpu_batch_bytes: None,
+            learning_rate: 0.003,
+            warmup_steps: 100,
+            schedule: Schedule::Linear,
+            decay_share: 0.6,
+            final_learning_rate: 0.0,
+            label_smoothing: 0.0,
+            dropout: 0.2,
+            dropout_after_epochs: 3.0,
+            evaluations: 20,
+            patience: 5,
+            temperature: 2.0,
+            weights: BTreeMap::new(),
+            marked_words: 0.1,
+            denoise: 0.0,
+            back_translate: 0.0,
+            distil: 0.0,
+            teacher: None,
+            generated_lines: 20_000,
+        }
+    }
+}
+
+impl Stage {
+    pub(super) fn check(&self) -> Result<()> {
+        within("epochs", self.epochs, 1e-6..=1e6)?;
+        within("steps", self.steps.unwrap_or(1), 1..=1_000_000_000)?;
+        within("share", self.share, 1e-6..=1e6)?;
+        within("batch_bytes", self.batch_bytes, 1..=16_000_000)?;
+        within("gpu_batch_bytes", self.gpu_batch_bytes.unwrap_or(1), 1..=16_000_000)?;
+        within("learning_rate", self.learning_rate, 0.0..=f64::MAX)?;
+        within("final_learning_rate", self.final_learning_rate, 0.0..=self.learning_rate)?;
+        within("dropout", self.dropout, 0.0..=0.9)?;
+        within("temperature", self.temperature, 0.1..=1000.0)?;
+        within("generated_lines", self.generated_lines, 1..=usize::MAX)?;
+        for (name, &weight) in &self.weights {
+            within(&format!("the weight of {name}"), weight, 0.0..=1e6)?;
+        }
+        let shares = [
+            ("decay_share", self.decay_share),
+            ("label_smoothing", self.label_smoothing),
+            ("marked_words", self.marked_words),
+            ("denoise", self.denoise),
+            ("back_translate", self.back_translate),
+            ("distil", self.distil),
+        ];
+        shares.into_iter().try_for_each(|(name, share)| within(name, share, 0.0..=1.0))?;
+        ensure!(self.corpus_share() > -1e-9, "denoise, back_translate and distil add up to more than 1");
+        Ok(())
+    }
+
+    /// The part of each batch that comes from the corpora as they are.
+    pub fn corpus_share(&self) -> f64 {
+        1.0 - self.denoise - self.back_translate - self.distil
+    }
+
+    /// The rate for the stage's `step`, counted from 1, when `done` of the stage lies behind it.
+    pub fn learning_rate_at(&self, step: u64, done: f64) -> f64 {
+        let warmed = step as f64 / self.warmup_steps.max(1) as f64;
+        match self.schedule {
+            Schedule::InverseSqrt => self.learning_rate * warmed.min(1.0 / warmed.sqrt()),
+            Schedule::Linear => {
+                let left = ((1.0 - done) / self.decay_share).min(1.0);
+                let rate = self.final_learning_rate + left * (self.learning_rate - self.final_learning_rate);
+                rate * warmed.max(10.0 * done).min(1.0)
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn schedules_warm_up_and_fall() {
+        let linear = Stage { learning_rate: 1.0, warmup_steps: 10, decay_share: 0.5, final_learning_rate: 0.2, ..Stage::default() };
+        let points = [(5, 0.005), (10, 0.01), (500, 0.5), (750, 0.75), (1000, 1.0), (2, 0.1)];
+        let rates = points.map(|(step, done)| (linear.learning_rate_at(step, done) * 100.0).round());
+        assert_eq!(rates, [50.0, 100.0, 100.0, 60.0, 20.0, 100.0]);
+        let inverse = Stage { schedule: Schedule::InverseSqrt, ..linear };
+        assert_eq!([5, 10, 40].map(|step| inverse.learning_rate_at(step, 0.9)), [0.5, 1.0, 0.5]);
+    }
+}

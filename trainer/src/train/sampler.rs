@@ -1,0 +1,196 @@
+//! Draws a stage's batches from its texts, in the proportions that the recipe asks for.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Result, ensure};
+use byteglot_burn::train::Example;
+use byteglot_core::model::{Codes, inputs::Tags};
+use fastrand::Rng;
+
+use super::{generate::Generated, mix_seed, noise};
+use crate::{
+    data::{Corpus, Dataset, Lines},
+    recipe::Stage,
+};
+
+/// One text in one direction.
+#[derive(Clone)]
+pub struct Stream<'a> {
+    /// `None` makes each source by damaging its target.
+    pub sources: Option<&'a Lines>,
+    pub targets: &'a Lines,
+    pub from: &'a str,
+    pub to: &'a str,
+    pub domain: Option<&'a str>,
+    pub weight: f64,
+}
+
+impl<'a> Stream<'a> {
+    /// The directions of the corpora that `stage` gives any weight.
+    pub fn of_corpora(corpora: &'a [Corpus], stage: &Stage) -> Vec<Self> {
+        let directions = corpora.iter().flat_map(|corpus| {
+            let Corpus { sources, targets, from, to, .. } = corpus;
+            let names = std::iter::once(&corpus.name).chain(&corpus.domain);
+            let weight = f64::from(corpus.weight) * names.filter_map(|name| stage.weights.get(name)).product::<f64>();
+            let forward = Self { sources: Some(sources), targets, from, to, domain: corpus.domain.as_deref(), weight };
+            let backward = Self { sources: Some(targets), targets: sources, from: to, to: from, ..forward };
+            std::iter::once(forward).chain(corpus.both_ways.then_some(backward))
+        });
+        directions.filter(|stream| stream.weight * stream.direction_weight(stage) * stream.tokens() > 0.0).collect()
+    }
+
+    fn direction_weight(&self, stage: &Stage) -> f64 {
+        stage.weights.get(&format!("{}-{}", self.from, self.to)).copied().unwrap_or(1.0)
+    }
+
+    pub fn tokens(&self) -> f64 {
+        (self.targets.bytes() + self.targets.len()) as f64
+    }
+}
+
+/// Refuses a stage that names text which the run does not have, before any time goes into it.
+pub fn check_stage(stage: &Stage, dataset: &Dataset) -> Result<()> {
+    let all = Stream::of_corpora(&dataset.corpora, &Stage::default());
+    for key in stage.weights.keys() {
+        let names_corpus = dataset.corpora.iter().any(|corpus| corpus.name == *key || corpus.domain.as_ref() == Some(key));
+        let names_direction = all.iter().any(|stream| *key == format!("{}-{}", stream.from, stream.to));
+        ensure!(names_corpus || names_direction, "it has a weight for {key:?}, which is no corpus, domain or direction");
+    }
+    let needs_monolingual = stage.denoise + stage.back_translate > 0.0;
+    ensure!(!needs_monolingual || !dataset.monolingual.is_empty(), "it needs [[monolingual]] text");
+    ensure!(stage.denoise == 1.0 || !Stream::of_corpora(&dataset.corpora, stage).is_empty(), "it has no corpus to train on");
+    Ok(())
+}
+
+pub struct Sampler<'a> {
+    streams: Vec<(Stream<'a>, Tags)>,
+    /// The running total of the streams' chances of giving the next pair.
+    thresholds: Vec<f64>,
+    marked_words: f64,
+    seed: u64,
+    /// Target bytes in one pass over the stage's texts.
+    pub epoch_tokens: f64,
+}
+
+impl<'a> Sampler<'a> {
+    pub fn new(stage: &Stage, dataset: &'a Dataset, generated: &'a Generated, codes: &Codes, seed: u64) -> Self {
+        let denoised = dataset.monolingual.iter().map(|text| {
+            let language = &text.language;
+            Stream { sources: None, targets: &text.lines, from: language, to: language, domain: None, weight: 1.0 }
+        });
+        let kinds = [
+            (stage.corpus_share(), Stream::of_corpora(&dataset.corpora, stage)),
+            (stage.denoise, denoised.collect()),
+            (stage.back_translate, Stream::of_corpora(&generated.back_translated, stage)),
+            (stage.distil, Stream::of_corpora(&generated.distilled, stage)),
+        ];
+        let tag = |name| codes.tag(name).expect("the codes were made from this dataset");
+        let mut sampler = Self { streams: Vec::new(), thresholds: Vec::new(), marked_words: stage.marked_words, seed, epoch_tokens: 0.0 };
+        for (kind_share, streams) in kinds.into_iter().filter(|(share, _)| *share > 1e-9) {
+            for (share, stream) in byte_shares(&streams, stage).into_iter().zip(streams) {
+                // A stream of short lines must give more of them to fill its share of the bytes.
+                let chance = kind_share * share * stream.targets.len() as f64 / stream.tokens();
+                sampler.thresholds.push(sampler.thresholds.last().unwrap_or(&0.0) + chance);
+                sampler.epoch_tokens += stream.tokens();
+                let tags = Tags { from: tag(stream.from), to: tag(stream.to), domain: stream.domain.map_or(Codes::PADDING, tag) };
+                sampler.streams.push((stream, tags));
+            }
+        }
+        sampler
+    }
+
+    /// The examples of one step. `drawn` counts the lines taken from each stream so far, and is all
+    /// that the sampler needs to go on after a break.
+    pub fn batch(&self, step: u64, batch_bytes: usize, drawn: &mut Vec<u64>) -> Vec<Example> {
+        drawn.resize(self.streams.len(), 0);
+        let mut rng = Rng::with_seed(mix_seed(self.seed, step));
+        let (mut examples, mut tokens) = (Vec::new(), 0);
+        while tokens < batch_bytes {
+            let (&total, others) = self.thresholds.split_last().expect("a checked stage has text");
+            let point = rng.f64() * total;
+            let index = others.partition_point(|&threshold| threshold <= point);
+            let (stream, tags) = &self.streams[index];
+
+            let count = stream.targets.len() as u64;
+            let order = mix_seed(mix_seed(!self.seed, index as u64), drawn[index] / count);
+            let line = shuffled(drawn[index] % count, count, order) as usize;
+            drawn[index] += 1;
+
+            let mut target = stream.targets.get(line).to_vec();
+            let mut source = stream.sources.map_or_else(|| noise::damage(&target, &mut rng), |sources| sources.get(line).to_vec());
+            noise::vary_markers(&mut source, &mut target, self.marked_words, &mut rng);
+            tokens += target.len() + 1;
+            examples.push(Example { source, target, tags: *tags });
+        }
+        examples
+    }
+}
+
+/// Each stream's share of the target bytes. Temperature evens out directions, and within a
+/// direction streams count by their size and weight.
+fn byte_shares(streams: &[Stream], stage: &Stage) -> Vec<f64> {
+    let mut directions = BTreeMap::new();
+    for stream in streams {
+        *directions.entry((stream.from, stream.to)).or_insert(0.0) += stream.weight * stream.tokens();
+    }
+    let share = |stream: &Stream| {
+        let direction: f64 = directions[&(stream.from, stream.to)];
+        stream.direction_weight(stage) * direction.powf(1.0 / stage.temperature) * stream.weight * stream.tokens() / direction
+    };
+    let total: f64 = streams.iter().map(share).sum();
+    streams.iter().map(|stream| share(stream) / total).collect()
+}
+
+/// Where `index` lands in a shuffle of `0..count`, without storing the shuffle: a Feistel network
+/// over the next even power of two, applied again until the result is in range.
+fn shuffled(mut index: u64, count: u64, seed: u64) -> u64 {
+    let half_bits = (u64::BITS - count.leading_zeros()).div_ceil(2);
+    let mask = (1 << half_bits) - 1;
+    loop {
+        let (mut high, mut low) = (index >> half_bits, index & mask);
+        for round in 0..4 {
+            (high, low) = (low, high ^ mix_seed(seed, low << 2 | round) & mask);
+        }
+        index = high << half_bits | low;
+        if index < count {
+            return index;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_epoch_takes_every_line_once_in_a_new_order() {
+        for count in [1, 2, 3, 16, 1000] {
+            let order = |seed| (0..count).map(|index| shuffled(index, count, seed)).collect::<Vec<_>>();
+            let mut sorted = order(1);
+            sorted.sort();
+            assert!(sorted.iter().copied().eq(0..count));
+            assert!(count < 16 || order(1) != order(2) && order(1) != sorted);
+        }
+    }
+
+    #[test]
+    fn bytes_follow_temperature_and_weights() {
+        let corpus = |name: &str, to: &str, line: &str, count| {
+            let mut lines = Lines::default();
+            (0..count).for_each(|_| lines.push(line.as_bytes()));
+            let (name, from, to) = (name.into(), "aa".into(), to.into());
+            Corpus { name, from, to, weight: 1.0, domain: None, both_ways: false, sources: lines.clone(), targets: lines }
+        };
+        // With its weight, aa-bb has 900 bytes to aa-cc's 100. A temperature of 2 makes that 3 to 1.
+        let corpora = vec![corpus("long", "bb", "lllllllll", 30), corpus("short", "bb", "s", 150), corpus("small", "cc", "cccc", 20)];
+        let dataset = Dataset { languages: vec![], corpora, monolingual: vec![], dev: vec![], cleaning: Default::default() };
+        let stage = Stage { weights: [("short".into(), 2.0)].into(), marked_words: 0.0, ..Stage::default() };
+        let generated = Generated::default();
+        let sampler = Sampler::new(&stage, &dataset, &generated, &Codes::new(8, ["aa", "bb", "cc"]), 1);
+        let batch = sampler.batch(0, 200_000, &mut Vec::new());
+        for (initial, expected) in [(b'l', 0.25), (b's', 0.5), (b'c', 0.25)] {
+            let bytes: usize = batch.iter().filter(|example| example.target[0] == initial).map(Example::tokens).sum();
+            assert!((bytes as f64 / 2e5 - expected).abs() < 0.01, "{bytes} bytes of {}", initial as char);
+        }
+    }
+}
