@@ -7,5 +7,7 @@ pub mod device;
 pub mod evaluate;
 pub mod files;
 pub mod models;
+pub mod recipe;
 pub mod report;
 pub mod score;
+pub mod train;

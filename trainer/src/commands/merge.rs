@@ -24,11 +24,16 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     let out = &args.out;
-    ensure!(args.force || !out.exists(), "{} exists; choose another --out, or pass --force to replace it", out.display());
+    ensure!(
+        args.force || !out.exists(),
+        "{} exists; choose another --out, or pass --force to replace it",
+        out.display()
+    );
     let (first, others) = args.models.split_first().expect("clap requires a model");
     let mut merged = models::open(Some(first))?;
     for path in others {
-        join(&mut merged, models::open(Some(path))?).with_context(|| format!("cannot merge {} with {}", path.display(), first.display()))?;
+        join(&mut merged, models::open(Some(path))?)
+            .with_context(|| format!("cannot merge {} with {}", path.display(), first.display()))?;
     }
     if args.int8 {
         merged.header.precision = Precision::Int8;
@@ -48,11 +53,16 @@ fn join(merged: &mut Model, other: Model) -> Result<()> {
     ensure!(!header.directions.is_empty(), "they have no direction in common");
     header.languages.retain(|language| theirs.language(&language.code).is_some());
     for language in &header.languages {
-        let same = theirs.language(&language.code).is_some_and(|theirs| theirs.spelling == language.spelling);
+        let same = theirs
+            .language(&language.code)
+            .is_some_and(|theirs| theirs.spelling == language.spelling);
         ensure!(same, "they spell {} differently", language.code);
     }
     let repeats = members.iter().any(|member| merged.members.contains(member));
-    ensure!(!repeats, "they hold the same member; train each with its own --first-member or --seed");
+    ensure!(
+        !repeats,
+        "they hold the same member; train each with its own --first-member or --seed"
+    );
     merged.members.extend(members);
     ensure!(merged.members.len() <= MAX_MEMBERS, "a model holds at most {MAX_MEMBERS} members");
     if theirs.precision == Precision::Int8 {

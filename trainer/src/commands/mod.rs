@@ -2,7 +2,9 @@
 
 mod data;
 mod info;
+mod merge;
 mod score;
+mod train;
 mod translate;
 
 use clap::{Parser, Subcommand};
@@ -23,6 +25,10 @@ enum Command {
     Info(info::Args),
     /// Check, export or download corpora.
     Data(data::Args),
+    /// Train a model on translated text.
+    Train(Box<train::Args>),
+    /// Join members that were trained apart into one model.
+    Merge(merge::Args),
     /// Score translations against references: chrF, chrF++ and BLEU.
     Score(score::Args),
 }
@@ -33,6 +39,8 @@ impl Cli {
             Command::Translate(args) => translate::run(args),
             Command::Info(args) => info::run(args),
             Command::Data(args) => data::run(args),
+            Command::Train(args) => train::run(*args),
+            Command::Merge(args) => merge::run(args),
             Command::Score(args) => score::run(args),
         }
     }

@@ -97,7 +97,7 @@ fn monolingual(text: &str) -> Result<MonolingualSpec, &'static str> {
 }
 
 fn minutes(text: &str) -> Result<Duration, &'static str> {
-    let minutes = text.parse().ok().filter(|minutes| (0.0..=1e6).contains(minutes));
+    let minutes = text.parse::<f64>().ok().filter(|minutes| (0.0..=1e6).contains(minutes));
     Ok(Duration::from_secs_f64(60.0 * minutes.ok_or("it must be from 0 to a million")?))
 }
 
@@ -141,20 +141,28 @@ pub fn run(args: Args) -> Result<()> {
 
     let Some(model) = run.train(&devices)? else {
         let folder = run.folder.file("");
-        eprintln!("Paused. The same command goes on from here. The members so far are in {}", folder.display());
+        eprintln!(
+            "Paused. The same command goes on from here. The members so far are in {}",
+            folder.display()
+        );
         let asked_for = args.pause_after.is_some() || args.pause_after_steps.is_some();
         ensure!(asked_for, "interrupted before {} was written", args.out.display());
         return Ok(());
     };
     run.folder.write_model(&model.to_bytes())?;
-    eprintln!("Wrote {}. Its report is {}", args.out.display(), run.folder.file("report.html").display());
+    eprintln!(
+        "Wrote {}. Its report is {}",
+        args.out.display(),
+        run.folder.file("report.html").display()
+    );
     Ok(())
 }
 
 impl Args {
     /// The recipe with the command line's changes, and the folder where its corpus paths start.
     fn recipe(&self, init: Option<&Model>) -> Result<(Recipe, PathBuf)> {
-        let (mut recipe, folder) = Recipe::find(self.recipe.as_deref().unwrap_or(Path::new("compact")))?;
+        let (mut recipe, folder) =
+            Recipe::find(self.recipe.as_deref().unwrap_or(Path::new("compact")))?;
         for teacher in recipe.stages.iter_mut().filter_map(|stage| stage.teacher.as_mut()) {
             if teacher != Path::new(models::DEFAULT_NAME) {
                 *teacher = folder.join(&teacher);
@@ -187,17 +195,31 @@ impl Args {
                 recipe.corpora.push(CorpusSpec { both_ways: self.recipe.is_none(), ..corpus });
             }
             if let Some(path) = &self.dev {
-                recipe.dev.insert(0, DevSpec { path: std::path::absolute(path)?, from: from.clone(), to: to.clone(), columns: None });
+                recipe.dev.insert(
+                    0,
+                    DevSpec {
+                        path: std::path::absolute(path)?,
+                        from: from.clone(),
+                        to: to.clone(),
+                        columns: None,
+                    },
+                );
             }
         }
         for text in &self.monolingual {
-            recipe.monolingual.push(MonolingualSpec { path: std::path::absolute(&text.path)?, ..text.clone() });
+            recipe
+                .monolingual
+                .push(MonolingualSpec { path: std::path::absolute(&text.path)?, ..text.clone() });
         }
-        if !self.monolingual.is_empty() && recipe.stages.iter().all(|stage| stage.corpus_share() == 1.0) {
+        if !self.monolingual.is_empty()
+            && recipe.stages.iter().all(|stage| stage.corpus_share() == 1.0)
+        {
             recipe.stages.iter_mut().for_each(|stage| stage.denoise = DENOISED_SHARE);
         }
         if recipe.corpora.is_empty() && recipe.monolingual.is_empty() {
-            bail!(UsageError("there is nothing to train on: give --data, or a recipe that lists corpora".into()));
+            bail!(UsageError(
+                "there is nothing to train on: give --data, or a recipe that lists corpora".into()
+            ));
         }
         Ok(())
     }
@@ -220,12 +242,20 @@ impl Args {
     fn devices(&self, recipe: &Recipe) -> Result<Vec<Hardware>> {
         let bf16 = recipe.optimiser.bf16;
         let gpus = self.device.training_gpus(recipe.members)?.into_iter();
-        let mut devices: Vec<_> = gpus.map(|gpu| (format!("the GPU {}", gpu.name), Hardware::tensors(gpu.device, bf16))).collect();
+        let mut devices: Vec<_> = gpus
+            .map(|gpu| (format!("the GPU {}", gpu.name), Hardware::tensors(gpu.device, bf16)))
+            .collect();
         if devices.is_empty() {
-            devices.push((format!("the CPU, {} threads", rayon::current_num_threads()), Hardware::cpu(bf16)));
+            devices.push((
+                format!("the CPU, {} threads", rayon::current_num_threads()),
+                Hardware::cpu(bf16),
+            ));
         }
         for (name, hardware) in &devices {
-            eprintln!("Training on {name}, in {}.", if hardware.is_bf16() { "bf16" } else { "f32" });
+            eprintln!(
+                "Training on {name}, in {}.",
+                if hardware.is_bf16() { "bf16" } else { "f32" }
+            );
         }
         Ok(devices.into_iter().map(|(_, hardware)| hardware).collect())
     }

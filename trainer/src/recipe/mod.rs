@@ -24,8 +24,10 @@ use crate::{
     data::{Cleaning, CorpusSpec, DevSpec, MonolingualSpec},
 };
 
-const BUILT_IN: [(&str, &str); 2] =
-    [("compact", include_str!("../../recipes/compact.toml")), ("tiny", include_str!("../../recipes/tiny.toml"))];
+const BUILT_IN: [(&str, &str); 2] = [
+    ("compact", include_str!("../../recipes/compact.toml")),
+    ("tiny", include_str!("../../recipes/tiny.toml")),
+];
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -88,9 +90,13 @@ impl Recipe {
         }
         if name.extension().is_none() && !name.is_file() {
             let names = BUILT_IN.map(|(name, _)| name).join(", ");
-            bail!(UsageError(format!("there is no recipe {}; name a TOML file, or one of: {names}", name.display())));
+            bail!(UsageError(format!(
+                "there is no recipe {}; name a TOML file, or one of: {names}",
+                name.display()
+            )));
         }
-        let text = std::fs::read_to_string(name).with_context(|| format!("cannot read {}", name.display()))?;
+        let text = std::fs::read_to_string(name)
+            .with_context(|| format!("cannot read {}", name.display()))?;
         let recipe = Self::parse(&text).with_context(|| name.display().to_string())?;
         Ok((recipe, name.parent().unwrap_or(name).to_owned()))
     }
@@ -121,7 +127,10 @@ impl Recipe {
             stage.check().with_context(|| format!("stage {:?}", stage.name))?;
         }
         let own = &self.stages[self.shared_stages()..];
-        ensure!(!own.is_empty() && own.iter().all(|stage| !stage.shared), "the shared stages must come first, and a stage that is not shared must follow them");
+        ensure!(
+            !own.is_empty() && own.iter().all(|stage| !stage.shared),
+            "the shared stages must come first, and a stage that is not shared must follow them"
+        );
         Ok(())
     }
 
@@ -164,7 +173,9 @@ mod tests {
         let data_tables = Recipe { stages: Vec::new(), ..Recipe::default() }.to_toml().unwrap();
         let stage = toml::to_string(&Stage::default()).unwrap();
         let keys = data_tables.split("[cleaning]").next().unwrap().lines().chain(stage.lines());
-        for (key, _) in keys.filter_map(|line| line.split_once(" = ")).filter(|(_, value)| *value != "[]") {
+        for (key, _) in
+            keys.filter_map(|line| line.split_once(" = ")).filter(|(_, value)| *value != "[]")
+        {
             assert!(BUILT_IN[0].1.contains(&format!("\n{key} = ")), "{key} is not explained");
         }
         assert_eq!(Recipe::parse(BUILT_IN[1].1).unwrap().model, Shape::tiny());
@@ -173,7 +184,10 @@ mod tests {
     #[test]
     fn mistakes_are_named() {
         let cases = [
-            ("[[stage]]\n\nlearning_rat = 1.0", "line 3: unknown key `learning_rat`; the nearest is `learning_rate`"),
+            (
+                "[[stage]]\n\nlearning_rat = 1.0",
+                "line 3: unknown key `learning_rat`; the nearest is `learning_rate`",
+            ),
             ("[modle]", "line 1: unknown key `modle`; the nearest is `model`"),
             ("[[stage]]\ndropout = 1.0", "dropout is 1, and must be at most 0.9"),
             ("[[stage]]\ndropout = nan", "dropout is NaN"),

@@ -103,7 +103,10 @@ impl Stage {
             ("distil", self.distil),
         ];
         shares.into_iter().try_for_each(|(name, share)| within(name, share, 0.0..=1.0))?;
-        ensure!(self.corpus_share() > -1e-9, "denoise, back_translate and distil add up to more than 1");
+        ensure!(
+            self.corpus_share() > -1e-9,
+            "denoise, back_translate and distil add up to more than 1"
+        );
         Ok(())
     }
 
@@ -119,7 +122,8 @@ impl Stage {
             Schedule::InverseSqrt => self.learning_rate * warmed.min(1.0 / warmed.sqrt()),
             Schedule::Linear => {
                 let left = ((1.0 - done) / self.decay_share).min(1.0);
-                let rate = self.final_learning_rate + left * (self.learning_rate - self.final_learning_rate);
+                let rate = self.final_learning_rate
+                    + left * (self.learning_rate - self.final_learning_rate);
                 rate * warmed.max(10.0 * done).min(1.0)
             }
         }
@@ -132,9 +136,16 @@ mod tests {
 
     #[test]
     fn schedules_warm_up_and_fall() {
-        let linear = Stage { learning_rate: 1.0, warmup_steps: 10, decay_share: 0.5, final_learning_rate: 0.2, ..Stage::default() };
+        let linear = Stage {
+            learning_rate: 1.0,
+            warmup_steps: 10,
+            decay_share: 0.5,
+            final_learning_rate: 0.2,
+            ..Stage::default()
+        };
         let points = [(5, 0.005), (10, 0.01), (500, 0.5), (750, 0.75), (1000, 1.0), (2, 0.1)];
-        let rates = points.map(|(step, done)| (linear.learning_rate_at(step, done) * 100.0).round());
+        let rates =
+            points.map(|(step, done)| (linear.learning_rate_at(step, done) * 100.0).round());
         assert_eq!(rates, [50.0, 100.0, 100.0, 60.0, 20.0, 100.0]);
         let inverse = Stage { schedule: Schedule::InverseSqrt, ..linear };
         assert_eq!([5, 10, 40].map(|step| inverse.learning_rate_at(step, 0.9)), [0.5, 1.0, 0.5]);

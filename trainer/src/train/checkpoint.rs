@@ -30,12 +30,22 @@ struct Metadata {
 }
 
 fn parts(parameter: &Parameter<Vec<f32>>) -> [Option<&Vec<f32>>; 4] {
-    [Some(&parameter.weights), parameter.momentum.as_ref(), parameter.variance.as_ref(), parameter.average.as_ref()]
+    [
+        Some(&parameter.weights),
+        parameter.momentum.as_ref(),
+        parameter.variance.as_ref(),
+        parameter.average.as_ref(),
+    ]
 }
 
 fn checksum(state: &LearnerState) -> u32 {
     let mut hasher = crc32fast::Hasher::new();
-    state.parameters.iter().flat_map(parts).flatten().for_each(|part| hasher.update(bytemuck::cast_slice(part)));
+    state
+        .parameters
+        .iter()
+        .flat_map(parts)
+        .flatten()
+        .for_each(|part| hasher.update(bytemuck::cast_slice(part)));
     hasher.finalize()
 }
 
@@ -46,7 +56,11 @@ impl Checkpoint {
             for (name, part) in PARTS.into_iter().zip(parts(parameter)) {
                 let Some(values) = part else { continue };
                 ensure!(values.iter().all(|value| value.is_finite()), super::DIVERGED);
-                let view = TensorView::new(Dtype::F32, vec![spec.inputs, spec.outputs], bytemuck::cast_slice(values))?;
+                let view = TensorView::new(
+                    Dtype::F32,
+                    vec![spec.inputs, spec.outputs],
+                    bytemuck::cast_slice(values),
+                )?;
                 tensors.push((format!("{}.{name}", spec.name), view));
             }
         }
@@ -57,33 +71,52 @@ impl Checkpoint {
             optimiser_steps: self.state.steps,
             crc32: checksum(&self.state),
         };
-        let metadata = HashMap::from([(METADATA_KEY.to_owned(), serde_json::to_string(&metadata)?)]);
+        let metadata =
+            HashMap::from([(METADATA_KEY.to_owned(), serde_json::to_string(&metadata)?)]);
         files::write_atomically(path, &safetensors::serialize(tensors, Some(metadata))?)
     }
 
     /// `None` if the job has not saved one yet.
     pub fn load(layout: &Layout, path: &Path) -> Result<Option<Self>> {
         let load = || Self::from_bytes(layout, &std::fs::read(path)?);
-        path.exists().then(load).transpose().with_context(|| format!("cannot resume from {}", path.display()))
+        path.exists()
+            .then(load)
+            .transpose()
+            .with_context(|| format!("cannot resume from {}", path.display()))
     }
 
     fn from_bytes(layout: &Layout, bytes: &[u8]) -> Result<Self> {
         let (_, header) = SafeTensors::read_metadata(bytes)?;
         let json = header.metadata().as_ref().and_then(|entries| entries.get(METADATA_KEY));
-        let json: serde_json::Value = serde_json::from_str(json.context("it is not a byteglot checkpoint")?)?;
-        ensure!(json["version"] == VERSION, "it has version {}, and this byteglot reads {VERSION}", json["version"]);
+        let json: serde_json::Value =
+            serde_json::from_str(json.context("it is not a byteglot checkpoint")?)?;
+        ensure!(
+            json["version"] == VERSION,
+            "it has version {}, and this byteglot reads {VERSION}",
+            json["version"]
+        );
         let metadata: Metadata = serde_json::from_value(json)?;
 
         let tensors = SafeTensors::deserialize(bytes)?;
         let parameters = layout.matrices.iter().map(|spec| {
             let [weights, momentum, variance, average] = PARTS.map(|name| {
                 let tensor = tensors.tensor(&format!("{}.{name}", spec.name)).ok()?;
-                (tensor.data().len() == 4 * spec.size()).then(|| bytemuck::pod_collect_to_vec(tensor.data()))
+                (tensor.data().len() == 4 * spec.size())
+                    .then(|| bytemuck::pod_collect_to_vec(tensor.data()))
             });
-            Ok(Parameter { weights: weights.with_context(|| format!("it lacks {}", spec.name))?, momentum, variance, average })
+            Ok(Parameter {
+                weights: weights.with_context(|| format!("it lacks {}", spec.name))?,
+                momentum,
+                variance,
+                average,
+            })
         });
         let parameters = parameters.collect::<Result<_>>()?;
-        let state = LearnerState { permutation: metadata.permutation, parameters, steps: metadata.optimiser_steps };
+        let state = LearnerState {
+            permutation: metadata.permutation,
+            parameters,
+            steps: metadata.optimiser_steps,
+        };
         ensure!(checksum(&state) == metadata.crc32, "it does not match its checksum");
         Ok(Self { progress: metadata.progress, state })
     }

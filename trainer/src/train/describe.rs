@@ -6,13 +6,18 @@ use anyhow::Result;
 use byteglot_core::file::{Card, Header, Model, Source};
 
 use super::sampler::Stream;
-use crate::{data::Dataset, recipe::{CardText, Recipe}};
+use crate::{
+    data::Dataset,
+    recipe::{CardText, Recipe},
+};
 
 /// Lists only the directions of the last stage that translates: training on others undoes the rest.
 pub fn header(recipe: &Recipe, dataset: &Dataset, init: Option<&Model>) -> Result<Header> {
     let translating = recipe.stages.iter().rfind(|stage| stage.denoise < 1.0);
-    let streams = translating.map(|stage| Stream::of_corpora(&dataset.corpora, stage)).unwrap_or_default();
-    let directions: BTreeSet<_> = streams.iter().map(|stream| (stream.from.to_owned(), stream.to.to_owned())).collect();
+    let streams =
+        translating.map(|stage| Stream::of_corpora(&dataset.corpora, stage)).unwrap_or_default();
+    let directions: BTreeSet<_> =
+        streams.iter().map(|stream| (stream.from.to_owned(), stream.to.to_owned())).collect();
     let has_text = |code: &String| {
         dataset.corpora.iter().any(|corpus| [&corpus.from, &corpus.to].contains(&code))
             || dataset.monolingual.iter().any(|text| text.language == *code)
@@ -24,8 +29,10 @@ pub fn header(recipe: &Recipe, dataset: &Dataset, init: Option<&Model>) -> Resul
         card.compute = ancestor.compute;
         card.inherit(ancestor.sources.clone(), &ancestor.licence);
     }
-    let parallel = recipe.corpora.iter().map(|corpus| (&corpus.path, &corpus.credit, &corpus.terms));
-    let texts = parallel.chain(recipe.monolingual.iter().map(|text| (&text.path, &text.credit, &text.terms)));
+    let parallel =
+        recipe.corpora.iter().map(|corpus| (&corpus.path, &corpus.credit, &corpus.terms));
+    let texts = parallel
+        .chain(recipe.monolingual.iter().map(|text| (&text.path, &text.credit, &text.terms)));
     let sources = texts.map(|(path, credit, terms)| Source {
         name: path.display().to_string(),
         credit: credit.clone().unwrap_or_default(),
@@ -35,7 +42,12 @@ pub fn header(recipe: &Recipe, dataset: &Dataset, init: Option<&Model>) -> Resul
     Ok(Header {
         shape: recipe.model.clone(),
         precision: recipe.precision,
-        languages: dataset.languages.iter().filter(|language| has_text(&language.code)).cloned().collect(),
+        languages: dataset
+            .languages
+            .iter()
+            .filter(|language| has_text(&language.code))
+            .cloned()
+            .collect(),
         directions: directions.into_iter().collect(),
         card,
     })
@@ -57,11 +69,27 @@ pub fn without_folders(recipe: &Recipe) -> Recipe {
 
 /// A checksum of what must stay the same for a run to go on. Lengths, the card and how the result
 /// is saved may change, and so may the place of the data.
-pub fn fingerprint(recipe: &Recipe, dataset: &Dataset, init: Option<&Model>, first_member: usize) -> Result<u32> {
+pub fn fingerprint(
+    recipe: &Recipe,
+    dataset: &Dataset,
+    init: Option<&Model>,
+    first_member: usize,
+) -> Result<u32> {
     let mut stages = recipe.stages.clone();
     stages.iter_mut().for_each(|stage| (stage.steps, stage.epochs) = (None, 0.0));
-    let corpora = dataset.corpora.iter().map(|corpus| (&corpus.from, &corpus.to, corpus.weight, &corpus.domain, corpus.both_ways));
-    let settings = (recipe.seed, recipe.members, first_member, &recipe.model, &recipe.optimiser, stages, corpora.collect::<Vec<_>>());
+    let corpora = dataset
+        .corpora
+        .iter()
+        .map(|corpus| (&corpus.from, &corpus.to, corpus.weight, &corpus.domain, corpus.both_ways));
+    let settings = (
+        recipe.seed,
+        recipe.members,
+        first_member,
+        &recipe.model,
+        &recipe.optimiser,
+        stages,
+        corpora.collect::<Vec<_>>(),
+    );
     let mut hasher = crc32fast::Hasher::new();
     hasher.update(&serde_json::to_vec(&settings)?);
     let parallel = dataset.corpora.iter().flat_map(|corpus| [&corpus.sources, &corpus.targets]);
@@ -70,7 +98,10 @@ pub fn fingerprint(recipe: &Recipe, dataset: &Dataset, init: Option<&Model>, fir
         hasher.update(&(lines.len() as u64).to_le_bytes());
     }
     for member in init.iter().flat_map(|model| &model.members) {
-        member.matrices.iter().for_each(|weights| hasher.update(bytemuck::cast_slice(&weights.to_f32())));
+        member
+            .matrices
+            .iter()
+            .for_each(|weights| hasher.update(bytemuck::cast_slice(&weights.to_f32())));
     }
     Ok(hasher.finalize())
 }

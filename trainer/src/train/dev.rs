@@ -30,8 +30,16 @@ pub fn sample(sets: &[DevSet], directions: &[(String, String)], lines: usize) ->
             _ => None,
         })?;
         let count = lines.min(sources.len());
-        let pick = |side: &[String]| (0..count).map(|index| side[index * side.len() / count].clone()).collect();
-        Some(DevSet { name: set.name.clone(), from: from.clone(), to: to.clone(), sources: pick(sources), targets: pick(targets) })
+        let pick = |side: &[String]| {
+            (0..count).map(|index| side[index * side.len() / count].clone()).collect()
+        };
+        Some(DevSet {
+            name: set.name.clone(),
+            from: from.clone(),
+            to: to.clone(),
+            sources: pick(sources),
+            targets: pick(targets),
+        })
     };
     directions.iter().filter_map(for_direction).collect()
 }
@@ -42,12 +50,18 @@ pub fn measure(model: &Model, directions: &[DevSet]) -> Result<Vec<DevPoint>> {
     directions.iter().map(|set| measure_direction(model, &translator, set)).collect()
 }
 
-fn measure_direction(model: &Model, translator: &Translator<CpuEngine>, set: &DevSet) -> Result<DevPoint> {
-    let [from, to] = [&set.from, &set.to].map(|code| model.header.language(code).expect("the model has its directions' languages"));
+fn measure_direction(
+    model: &Model,
+    translator: &Translator<CpuEngine>,
+    set: &DevSet,
+) -> Result<DevPoint> {
+    let [from, to] = [&set.from, &set.to]
+        .map(|code| model.header.language(code).expect("the model has its directions' languages"));
     let spelling = Some(Options::MODEL_SPELLING.into());
     let options = Options { beam: 1, spelling, ..Options::new(&set.from, &set.to) };
     let translations = pollster::block_on(translator.translate_all(&set.sources, &options))?;
-    let outputs: Vec<String> = translations.iter().map(|translation| to.normalise(&translation.text)).collect();
+    let outputs: Vec<String> =
+        translations.iter().map(|translation| to.normalise(&translation.text)).collect();
     let references: Vec<String> = set.targets.iter().map(|target| to.normalise(target)).collect();
     let samples = (0..SAMPLES.min(outputs.len())).map(|index| Sample {
         source: set.sources[index].clone(),
@@ -57,11 +71,19 @@ fn measure_direction(model: &Model, translator: &Translator<CpuEngine>, set: &De
 
     let ensemble = &translator.engine().ensemble;
     let tags = ensemble.tags(&set.from, &set.to)?;
-    let pairs: Vec<_> = set.sources.iter().zip(&set.targets).filter_map(|(source, target)| prepare_pair(source, target, from, to)).collect();
+    let pairs: Vec<_> = set
+        .sources
+        .iter()
+        .zip(&set.targets)
+        .filter_map(|(source, target)| prepare_pair(source, target, from, to))
+        .collect();
     let losses = pairs.par_chunks(PAIRS_PER_PASS).flat_map_iter(|pairs| {
         let mut batch = Batch::default();
-        pairs.iter().for_each(|(source, target)| batch.push(&model.header.shape, source, target, tags));
-        let mut logits = ensemble.transformers().next().expect("a model has members").forward(&batch).values;
+        pairs
+            .iter()
+            .for_each(|(source, target)| batch.push(&model.header.shape, source, target, tags));
+        let mut logits =
+            ensemble.transformers().next().expect("a model has members").forward(&batch).values;
         let bits = logits.chunks_exact_mut(VOCABULARY).zip(batch.answers).map(|(row, answer)| {
             math::softmax(row);
             -f64::from(row[model.members[0].permutation.apply(answer) as usize]).log2()

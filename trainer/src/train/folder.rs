@@ -40,21 +40,41 @@ impl RunFolder {
         let path = out.with_added_extension("run");
         let existing = out.exists().then(|| checksum_of(out)).transpose()?;
         let earlier: Option<Record> = match fs::read(path.join(RECORD)) {
-            Ok(json) => Some(serde_json::from_slice(&json).with_context(|| format!("cannot read {}", path.join(RECORD).display()))?),
+            Ok(json) => Some(
+                serde_json::from_slice(&json)
+                    .with_context(|| format!("cannot read {}", path.join(RECORD).display()))?,
+            ),
             Err(_) => None,
         };
-        let is_own = |checksum| earlier.as_ref().is_some_and(|record| record.fingerprint == fingerprint && record.replaceable.contains(&checksum));
-        ensure!(force || existing.is_none_or(is_own), "{} exists; choose another --out, or pass --force to replace it", out.display());
+        let is_own = |checksum| {
+            earlier.as_ref().is_some_and(|record| {
+                record.fingerprint == fingerprint && record.replaceable.contains(&checksum)
+            })
+        };
+        ensure!(
+            force || existing.is_none_or(is_own),
+            "{} exists; choose another --out, or pass --force to replace it",
+            out.display()
+        );
 
         fs::create_dir_all(&path).with_context(|| format!("cannot create {}", path.display()))?;
-        let lock = File::create(path.join("lock")).with_context(|| format!("cannot write in {}", path.display()))?;
+        let lock = File::create(path.join("lock"))
+            .with_context(|| format!("cannot write in {}", path.display()))?;
         // Some network file systems have no locks, which is no reason to refuse to train on them.
         if let Err(fs::TryLockError::WouldBlock) = lock.try_lock() {
             bail!("another byteglot is training in {}", path.display());
         }
         if earlier.is_none_or(|record| record.fingerprint != fingerprint) {
-            let made_by_a_run = |file: &PathBuf| file.extension().is_some_and(|end| ["checkpoint", "byteglot", "jsonl"].map(Into::into).contains(&end.to_owned()));
-            let old: Vec<PathBuf> = fs::read_dir(&path)?.flatten().map(|entry| entry.path()).filter(made_by_a_run).collect();
+            let made_by_a_run = |file: &PathBuf| {
+                file.extension().is_some_and(|end| {
+                    ["checkpoint", "byteglot", "jsonl"].map(Into::into).contains(&end.to_owned())
+                })
+            };
+            let old: Vec<PathBuf> = fs::read_dir(&path)?
+                .flatten()
+                .map(|entry| entry.path())
+                .filter(made_by_a_run)
+                .collect();
             ensure!(
                 force || old.iter().all(|file| file.ends_with(METRICS)),
                 "{} holds a run with other data or settings; choose another --out, or pass --force to discard it",
@@ -78,8 +98,13 @@ impl RunFolder {
 
     /// Writes the finished model, unless something else has taken its place since the run began.
     pub fn write_model(&mut self, bytes: &[u8]) -> Result<()> {
-        let untouched = !self.out.exists() || self.record.replaceable.contains(&checksum_of(&self.out)?);
-        ensure!(untouched, "{} appeared during the run; move it away and run the same command again", self.out.display());
+        let untouched =
+            !self.out.exists() || self.record.replaceable.contains(&checksum_of(&self.out)?);
+        ensure!(
+            untouched,
+            "{} appeared during the run; move it away and run the same command again",
+            self.out.display()
+        );
         self.record.replaceable.push(crc32fast::hash(bytes));
         self.save_record()?;
         files::write_atomically(&self.out, bytes)

@@ -11,8 +11,15 @@ use byteglot_burn::train::{Hardware, Learner, LearnerState, Step};
 use byteglot_core::file::{Compute, Model, Precision};
 
 use super::{
-    DIVERGED, Run, checkpoint::Checkpoint, dev, generate::Generated, meter::Meter, mix_seed,
-    progress::{self, Progress}, sampler::Sampler, start,
+    DIVERGED, Run,
+    checkpoint::Checkpoint,
+    dev,
+    generate::Generated,
+    meter::Meter,
+    mix_seed,
+    progress::{self, Progress},
+    sampler::Sampler,
+    start,
 };
 use crate::{
     models,
@@ -43,8 +50,15 @@ impl Job {
     pub fn reopen(&self, run: &Run, progress: &mut Progress, hardware: &Hardware) {
         let at = &mut progress.in_stage;
         match (progress.minutes, run.recipe.minutes) {
-            (Some(before), Some(now)) if now > before && at.done >= 1.0 && self.stages.end == run.recipe.stages.len() => at.done = before / now,
-            (_, None) => at.done = at.steps as f64 / run.stage_steps(&run.recipe.stages[progress.stage], hardware) as f64,
+            (Some(before), Some(now))
+                if now > before && at.done >= 1.0 && self.stages.end == run.recipe.stages.len() =>
+            {
+                at.done = before / now
+            }
+            (_, None) => {
+                at.done = at.steps as f64
+                    / run.stage_steps(&run.recipe.stages[progress.stage], hardware) as f64
+            }
             _ => {}
         }
         progress.minutes = run.recipe.minutes;
@@ -53,7 +67,12 @@ impl Job {
     /// The stages' shares that are still to be trained.
     pub fn work_left(&self, run: &Run, progress: Option<&Progress>) -> f64 {
         let left = |index: usize| match progress {
-            Some(progress) if index < progress.stage || index == progress.stage && progress.in_stage.is_over() => 0.0,
+            Some(progress)
+                if index < progress.stage
+                    || index == progress.stage && progress.in_stage.is_over() =>
+            {
+                0.0
+            }
             Some(progress) if index == progress.stage => 1.0 - progress.in_stage.done,
             _ => 1.0,
         };
@@ -62,14 +81,31 @@ impl Job {
 
     /// Trains until its last stage is over, or the run is paused. `work_after` is what the same
     /// device has to do afterwards, in the units of [`Job::work_left`].
-    pub fn train(&self, run: &Run, hardware: &Hardware, start: Checkpoint, work_after: f64) -> Result<()> {
-        let learner = Learner::new(&run.layout, &run.codes, &run.recipe.optimiser, hardware, start.state);
+    pub fn train(
+        &self,
+        run: &Run,
+        hardware: &Hardware,
+        start: Checkpoint,
+        work_after: f64,
+    ) -> Result<()> {
+        let learner =
+            Learner::new(&run.layout, &run.codes, &run.recipe.optimiser, hardware, start.state);
         let now = Instant::now();
-        let mut training = Training { run, job: self, hardware, learner, progress: start.progress, counted_until: now, saved_at: now };
+        let mut training = Training {
+            run,
+            job: self,
+            hardware,
+            learner,
+            progress: start.progress,
+            counted_until: now,
+            saved_at: now,
+        };
         loop {
             if !training.progress.in_stage.is_over() {
                 let name = &run.recipe.stages[training.progress.stage].name;
-                training.train_stage(work_after).with_context(|| format!("{}, stage {name:?}", self.name))?;
+                training
+                    .train_stage(work_after)
+                    .with_context(|| format!("{}, stage {name:?}", self.name))?;
             }
             if run.is_paused() || training.progress.stage + 1 == self.stages.end {
                 return Ok(());
@@ -118,12 +154,15 @@ impl Training<'_> {
         let (began, done_before) = (Instant::now(), self.progress.in_stage.done);
         let stage_work = (1.0 - done_before) * run.stage_size(index);
         let all_work = self.job.work_left(run, Some(&self.progress)) + work_after;
-        let allowed = run.deadline.map(|deadline| deadline.saturating_duration_since(began).mul_f64(stage_work / all_work));
+        let allowed = run.deadline.map(|deadline| {
+            deadline.saturating_duration_since(began).mul_f64(stage_work / all_work)
+        });
 
         let mut interval = Interval::new();
         loop {
             let at = &mut self.progress.in_stage;
-            let examples = sampler.batch(at.steps, super::batch_bytes(stage, self.hardware), &mut at.drawn);
+            let examples =
+                sampler.batch(at.steps, super::batch_bytes(stage, self.hardware), &mut at.drawn);
             let repeats = at.tokens as f64 >= stage.dropout_after_epochs * sampler.epoch_tokens;
             interval.learning_rate = at.learning_rate(stage);
             let step = Step {
@@ -135,9 +174,12 @@ impl Training<'_> {
             self.learner.step(&examples, step);
 
             let tokens = examples.iter().map(|example| example.tokens() as u64).sum::<u64>();
-            (at.steps, at.tokens, interval.tokens) = (at.steps + 1, at.tokens + tokens, interval.tokens + tokens);
+            (at.steps, at.tokens, interval.tokens) =
+                (at.steps + 1, at.tokens + tokens, interval.tokens + tokens);
             at.done = match allowed {
-                Some(allowed) => (done_before + (1.0 - done_before) * began.elapsed().div_duration_f64(allowed)).min(1.0),
+                Some(allowed) => (done_before
+                    + (1.0 - done_before) * began.elapsed().div_duration_f64(allowed))
+                .min(1.0),
                 None => at.steps as f64 / stage_steps as f64,
             };
             self.progress.steps += 1;
@@ -183,7 +225,11 @@ impl Training<'_> {
         }
         let path = match &stage.teacher {
             Some(teacher) => teacher.clone(),
-            None => self.run.folder.file(&format!("{}-teacher-{}.byteglot", self.job.name, self.progress.stage + 1)),
+            None => self.run.folder.file(&format!(
+                "{}-teacher-{}.byteglot",
+                self.job.name,
+                self.progress.stage + 1
+            )),
         };
         // Kept in a file, so that a resumed stage has the teacher that it began with.
         if stage.teacher.is_none() && self.progress.in_stage.steps == 0 {
@@ -192,7 +238,9 @@ impl Training<'_> {
             models::save(&model, &path)?;
         }
         meter.say("translating text to train on");
-        Generated::new(stage, &self.run.dataset, &models::open(Some(&path))?, || self.run.is_paused())
+        Generated::new(stage, &self.run.dataset, &models::open(Some(&path))?, || {
+            self.run.is_paused()
+        })
     }
 
     fn report(&mut self, stage: &Stage, interval: &Interval) -> Result<TrainPoint> {
@@ -215,11 +263,15 @@ impl Training<'_> {
 
     fn evaluate(&mut self, stage: &Stage, at: &TrainPoint, meter: &Meter) -> Result<()> {
         let points = dev::measure(&self.model(&self.learner.state()), &self.run.dev)?;
-        let mean = |value: fn(&DevPoint) -> f64| points.iter().map(value).sum::<f64>() / points.len() as f64;
+        let mean = |value: fn(&DevPoint) -> f64| {
+            points.iter().map(value).sum::<f64>() / points.len() as f64
+        };
         let (loss, chrf) = (mean(|point| point.loss), mean(|point| point.chrf.unwrap_or_default()));
         meter.say(&format!("step {}, dev loss {loss:.3} bits/byte, chrF {chrf:.1}", at.step));
         self.progress.in_stage.record_evaluation(stage, loss, chrf);
-        let placed = |point| Event::Dev(DevPoint { member: at.member, step: at.step, seconds: at.seconds, ..point });
+        let placed = |point| {
+            Event::Dev(DevPoint { member: at.member, step: at.step, seconds: at.seconds, ..point })
+        };
         points.into_iter().try_for_each(|point| placed(point).append_to(&self.run.folder.metrics()))
     }
 
@@ -231,9 +283,13 @@ impl Training<'_> {
     /// Saves a checkpoint, and beside it a model and a report that can be used as they are.
     fn save(&mut self) -> Result<()> {
         self.count_time();
-        let (run, checkpoint) = (self.run, Checkpoint { progress: self.progress.clone(), state: self.learner.state() });
+        let (run, checkpoint) =
+            (self.run, Checkpoint { progress: self.progress.clone(), state: self.learner.state() });
         checkpoint.save(&run.layout, &self.job.checkpoint_path(run))?;
-        models::save(&self.model(&checkpoint.state), &run.folder.file(&format!("{}.byteglot", self.job.name)))?;
+        models::save(
+            &self.model(&checkpoint.state),
+            &run.folder.file(&format!("{}.byteglot", self.job.name)),
+        )?;
         report::write(&run.folder.metrics(), &run.folder.file("report.html"))?;
         self.saved_at = Instant::now();
         Ok(())
@@ -246,8 +302,13 @@ impl Training<'_> {
     /// Brings `progress.own` up to now, and returns the total behind these weights.
     fn count_time(&mut self) -> Compute {
         let own = &mut self.progress.own;
-        let seconds = if matches!(self.hardware, Hardware::Cpu(_)) { &mut own.cpu_seconds } else { &mut own.gpu_seconds };
-        *seconds += std::mem::replace(&mut self.counted_until, Instant::now()).elapsed().as_secs_f64();
+        let seconds = if matches!(self.hardware, Hardware::Cpu(_)) {
+            &mut own.cpu_seconds
+        } else {
+            &mut own.gpu_seconds
+        };
+        *seconds +=
+            std::mem::replace(&mut self.counted_until, Instant::now()).elapsed().as_secs_f64();
         self.progress.inherited + self.progress.own
     }
 }

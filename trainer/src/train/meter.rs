@@ -16,15 +16,24 @@ pub struct Meter {
 
 impl Meter {
     pub fn new(bars: &MultiProgress, label: String) -> Self {
-        let style = ProgressStyle::with_template("{prefix} {wide_bar} {percent:>3}%  {msg}").expect("the template is valid");
-        Self { bar: bars.add(ProgressBar::new(BAR_STEPS).with_style(style).with_prefix(label)), logged: None }
+        let style = ProgressStyle::with_template("{prefix} {wide_bar} {percent:>3}%  {msg}")
+            .expect("the template is valid");
+        Self {
+            bar: bars.add(ProgressBar::new(BAR_STEPS).with_style(style).with_prefix(label)),
+            logged: None,
+        }
     }
 
     /// `done` is of the stage, and `left` of the whole run.
     pub fn show(&mut self, point: &TrainPoint, done: f64, left: Duration) {
         let TrainPoint { step, loss, bytes_per_second, .. } = point;
-        let message = format!("step {step}, loss {loss:.3} bits/byte, {bytes_per_second:.0} bytes/s, {} left", HumanDuration(left));
-        if self.bar.is_hidden() && (done >= 1.0 || self.logged.is_none_or(|last| last.elapsed() > LOG_INTERVAL)) {
+        let message = format!(
+            "step {step}, loss {loss:.3} bits/byte, {bytes_per_second:.0} bytes/s, {} left",
+            HumanDuration(left)
+        );
+        if self.bar.is_hidden()
+            && (done >= 1.0 || self.logged.is_none_or(|last| last.elapsed() > LOG_INTERVAL))
+        {
             self.say(&format!("{:.0}%, {message}", 100.0 * done.min(1.0)));
             self.logged = Some(Instant::now());
         }
@@ -33,7 +42,8 @@ impl Meter {
     }
 
     pub fn say(&self, line: &str) {
-        self.bar.suspend(|| eprintln!("{}: {line}", self.bar.prefix()));
+        let label = self.bar.prefix();
+        self.bar.suspend(|| eprintln!("{label}: {line}"));
     }
 }
 

@@ -41,7 +41,8 @@ use crate::{
     recipe::{Recipe, Stage},
 };
 
-const DIVERGED: &str = "training diverged; the last checkpoint is untouched; try a lower learning_rate";
+const DIVERGED: &str =
+    "training diverged; the last checkpoint is untouched; try a lower learning_rate";
 /// Target bytes that a branch's input matrices are fitted on.
 const BRANCH_SAMPLE_BYTES: usize = 200_000;
 /// About what the closing scores cost for each dev line and member, which `minutes` must allow for.
@@ -84,18 +85,30 @@ pub struct Run {
 
 impl Run {
     pub fn open(recipe: Recipe, dataset: Dataset, settings: Settings) -> Result<Self> {
-        let Settings { out, init, first_member, force, started, pause_at, pause_after_steps } = settings;
+        let Settings { out, init, first_member, force, started, pause_at, pause_after_steps } =
+            settings;
         for stage in &recipe.stages {
-            sampler::check_stage(stage, &dataset).with_context(|| format!("stage {:?}", stage.name))?;
+            sampler::check_stage(stage, &dataset)
+                .with_context(|| format!("stage {:?}", stage.name))?;
             if let Some(teacher) = &stage.teacher {
                 crate::models::open(Some(teacher))?;
             }
         }
-        let header = describe::header(&describe::without_folders(&recipe), &dataset, init.as_ref())?;
+        let header =
+            describe::header(&describe::without_folders(&recipe), &dataset, init.as_ref())?;
         let domains = dataset.corpora.iter().filter_map(|corpus| corpus.domain.as_deref());
-        let tags = dataset.languages.iter().map(|language| language.code.as_str()).chain(domains).chain([generate::BACK_TRANSLATED]);
+        let tags = dataset
+            .languages
+            .iter()
+            .map(|language| language.code.as_str())
+            .chain(domains)
+            .chain([generate::BACK_TRANSLATED]);
         Ok(Self {
-            folder: RunFolder::open(out, describe::fingerprint(&recipe, &dataset, init.as_ref(), first_member)?, force)?,
+            folder: RunFolder::open(
+                out,
+                describe::fingerprint(&recipe, &dataset, init.as_ref(), first_member)?,
+                force,
+            )?,
             dev: dev::sample(&dataset.dev, &header.directions, recipe.dev_lines),
             layout: Layout::new(&recipe.model),
             codes: Codes::new(recipe.model.code_width, tags),
@@ -125,18 +138,29 @@ impl Run {
             lanes[lane].push(self.assess(job, &devices[lane])?);
         }
         let trunk_left = trunk.as_ref().map(|job| self.assess(job, &devices[0])).transpose()?;
-        let longest = |of: fn(&Remaining) -> f64| lanes.iter().map(|lane| lane.iter().map(of).sum()).fold(0.0, f64::max);
-        self.deadline = self.deadline_after(trunk_left.as_ref().map_or(0.0, |left| left.seconds_spent) + longest(|left| left.seconds_spent));
+        let longest = |of: fn(&Remaining) -> f64| {
+            lanes.iter().map(|lane| lane.iter().map(of).sum()).fold(0.0, f64::max)
+        };
+        self.deadline = self.deadline_after(
+            trunk_left.as_ref().map_or(0.0, |left| left.seconds_spent)
+                + longest(|left| left.seconds_spent),
+        );
 
         // Members that have branched would not see any further training of the trunk.
-        if let Some(trunk) = trunk_left.filter(|_| !members.iter().any(|job| job.checkpoint_path(self).exists())) {
+        if let Some(trunk) =
+            trunk_left.filter(|_| !members.iter().any(|job| job.checkpoint_path(self).exists()))
+        {
             self.train_in_turn(&[trunk], &devices[0], longest(|left| left.work))?;
         }
         let run = &*self;
         std::thread::scope(|scope| {
             let start = |(lane, device)| scope.spawn(move || run.train_in_turn(lane, device, 0.0));
             let threads: Vec<_> = lanes.iter().map(Vec::as_slice).zip(devices).map(start).collect();
-            threads.into_iter().try_for_each(|thread| thread.join().ok().context("the device failed; run the same command to go on from the last checkpoint")?)
+            threads.into_iter().try_for_each(|thread| {
+                thread.join().ok().context(
+                    "the device failed; run the same command to go on from the last checkpoint",
+                )?
+            })
         })?;
         if self.is_paused() {
             return Ok(None);
@@ -144,7 +168,8 @@ impl Run {
 
         let (mut finished, mut compute) = (Vec::new(), Compute::default());
         for job in &members {
-            let Checkpoint { progress, state } = self.checkpoint(job)?.context("a checkpoint has gone missing")?;
+            let Checkpoint { progress, state } =
+                self.checkpoint(job)?.context("a checkpoint has gone missing")?;
             compute = if finished.is_empty() { progress.inherited } else { compute } + progress.own;
             finished.push(start::member_of(&state));
         }
@@ -154,8 +179,16 @@ impl Run {
     /// The job of the shared stages, and the members' jobs.
     fn jobs(&self) -> (Option<Job>, Vec<Job>) {
         let (shared, all) = (self.recipe.shared_stages(), self.recipe.stages.len());
-        let trunk = (shared > 0).then(|| Job { name: "trunk".into(), member: self.first_member, stages: 0..shared });
-        let member = |member: usize| Job { name: format!("member-{}", member + 1), member, stages: shared..all };
+        let trunk = (shared > 0).then(|| Job {
+            name: "trunk".into(),
+            member: self.first_member,
+            stages: 0..shared,
+        });
+        let member = |member: usize| Job {
+            name: format!("member-{}", member + 1),
+            member,
+            stages: shared..all,
+        };
         (trunk, (self.first_member..).take(self.recipe.members).map(member).collect())
     }
 
@@ -165,48 +198,73 @@ impl Run {
 
     fn resume(&self, job: &Job, hardware: &Hardware) -> Result<Option<Checkpoint>> {
         let mut checkpoint = self.checkpoint(job)?;
-        checkpoint.iter_mut().for_each(|checkpoint| job.reopen(self, &mut checkpoint.progress, hardware));
+        checkpoint
+            .iter_mut()
+            .for_each(|checkpoint| job.reopen(self, &mut checkpoint.progress, hardware));
         Ok(checkpoint)
     }
 
     fn assess<'a>(&self, job: &'a Job, hardware: &Hardware) -> Result<Remaining<'a>> {
         let progress = self.resume(job, hardware)?.map(|checkpoint| checkpoint.progress);
-        let seconds_spent = progress.as_ref().map_or(0.0, |progress| progress::seconds(progress.own));
+        let seconds_spent =
+            progress.as_ref().map_or(0.0, |progress| progress::seconds(progress.own));
         Ok(Remaining { job, work: job.work_left(self, progress.as_ref()), seconds_spent })
     }
 
     fn deadline_after(&self, seconds_spent: f64) -> Option<Instant> {
         let total = 60.0 * self.recipe.minutes?;
         let lines: usize = self.dev.iter().map(|set| set.sources.len()).sum();
-        let closing = (0.5 + SCORING_SECONDS_PER_LINE * (lines * self.recipe.members) as f64).min(0.1 * total);
+        let closing = (0.5 + SCORING_SECONDS_PER_LINE * (lines * self.recipe.members) as f64)
+            .min(0.1 * total);
         Some(self.started + Duration::from_secs_f64((total - closing - seconds_spent).max(0.0)))
     }
 
-    fn train_in_turn(&self, jobs: &[Remaining], hardware: &Hardware, work_after: f64) -> Result<()> {
+    fn train_in_turn(
+        &self,
+        jobs: &[Remaining],
+        hardware: &Hardware,
+        work_after: f64,
+    ) -> Result<()> {
         for (index, Remaining { job, work, .. }) in jobs.iter().enumerate() {
             if *work == 0.0 || self.is_paused() {
                 continue;
             }
             let start = match self.resume(job, hardware)? {
                 Some(checkpoint) => {
-                    self.bars.suspend(|| eprintln!("{}: resuming from step {}", job.name, checkpoint.progress.steps));
+                    self.bars.suspend(|| {
+                        eprintln!("{}: resuming from step {}", job.name, checkpoint.progress.steps)
+                    });
                     checkpoint
                 }
                 None => self.begin(job)?,
             };
-            job.train(self, hardware, start, work_after + jobs[index + 1..].iter().map(|later| later.work).sum::<f64>())?;
+            job.train(
+                self,
+                hardware,
+                start,
+                work_after + jobs[index + 1..].iter().map(|later| later.work).sum::<f64>(),
+            )?;
         }
         Ok(())
     }
 
     /// The first member goes on from its parent as it is. Those past the last parent branch.
     fn begin(&self, job: &Job) -> Result<Checkpoint> {
-        let mut progress = Progress { stage: job.stages.start, minutes: self.recipe.minutes, ..Progress::default() };
+        let mut progress = Progress {
+            stage: job.stages.start,
+            minutes: self.recipe.minutes,
+            ..Progress::default()
+        };
         let state = match (self.jobs().0.filter(|_| job.stages.start > 0), &self.init) {
             (Some(trunk), _) => {
-                let trunk = self.checkpoint(&trunk)?.context("the shared stages left no checkpoint")?;
+                let trunk =
+                    self.checkpoint(&trunk)?.context("the shared stages left no checkpoint")?;
                 (progress.steps, progress.inherited) = (trunk.progress.steps, trunk.progress.own);
-                if job.member == self.first_member { trunk.state } else { self.branch(&start::member_of(&trunk.state), job) }
+                if job.member == self.first_member {
+                    trunk.state
+                } else {
+                    self.branch(&start::member_of(&trunk.state), job)
+                }
             }
             (None, Some(init)) => match init.members.get(job.member) {
                 Some(member) => start::continued(member),
@@ -219,8 +277,13 @@ impl Run {
 
     fn branch(&self, parent: &Member, job: &Job) -> LearnerState {
         let (seed, generated) = (self.member_seed(job.member), Generated::default());
-        let stage = Stage { denoise: f64::from(self.dataset.corpora.is_empty()), ..Stage::default() };
-        let sample = Sampler::new(&stage, &self.dataset, &generated, &self.codes, seed).batch(0, BRANCH_SAMPLE_BYTES, &mut Vec::new());
+        let stage =
+            Stage { denoise: f64::from(self.dataset.corpora.is_empty()), ..Stage::default() };
+        let sample = Sampler::new(&stage, &self.dataset, &generated, &self.codes, seed).batch(
+            0,
+            BRANCH_SAMPLE_BYTES,
+            &mut Vec::new(),
+        );
         start::branched(parent, &self.layout, &self.codes, seed, &sample)
     }
 
@@ -229,13 +292,17 @@ impl Run {
     }
 
     fn stage_steps(&self, stage: &Stage, hardware: &Hardware) -> u64 {
-        stage.steps.unwrap_or_else(|| (self.stage_bytes(stage) / batch_bytes(stage, hardware) as f64).ceil() as u64)
+        stage.steps.unwrap_or_else(|| {
+            (self.stage_bytes(stage) / batch_bytes(stage, hardware) as f64).ceil() as u64
+        })
     }
 
     /// An epoch is a pass over the corpora, or over the monolingual text in a stage that only denoises.
     fn stage_bytes(&self, stage: &Stage) -> f64 {
         let epoch: f64 = match stage.denoise < 1.0 {
-            true => Stream::of_corpora(&self.dataset.corpora, stage).iter().map(Stream::tokens).sum(),
+            true => {
+                Stream::of_corpora(&self.dataset.corpora, stage).iter().map(Stream::tokens).sum()
+            }
             false => self.dataset.monolingual.iter().map(|text| text.lines.bytes() as f64).sum(),
         };
         stage.steps.map_or(stage.epochs * epoch, |steps| steps as f64 * stage.batch_bytes as f64)
@@ -248,7 +315,9 @@ impl Run {
     }
 
     fn count_step(&self) {
-        if self.steps_until_pause.fetch_sub(1, Relaxed) == 1 || self.pause_at.is_some_and(|time| time <= Instant::now()) {
+        if self.steps_until_pause.fetch_sub(1, Relaxed) == 1
+            || self.pause_at.is_some_and(|time| time <= Instant::now())
+        {
             PAUSE.store(true, Relaxed);
         }
     }
@@ -274,7 +343,10 @@ struct Remaining<'a> {
 }
 
 fn batch_bytes(stage: &Stage, hardware: &Hardware) -> usize {
-    stage.gpu_batch_bytes.filter(|_| !matches!(hardware, Hardware::Cpu(_))).unwrap_or(stage.batch_bytes)
+    stage
+        .gpu_batch_bytes
+        .filter(|_| !matches!(hardware, Hardware::Cpu(_)))
+        .unwrap_or(stage.batch_bytes)
 }
 
 /// A seed for one part of a run, unrelated to those of the other parts.

@@ -80,7 +80,9 @@ fn words(text: &[u8]) -> impl Iterator<Item = std::ops::Range<usize>> {
         start += word.len() + 1;
         start - word.len() - 1..start - 1
     });
-    ranges.filter(|word| word.len() >= 4 && !text[word.clone()].iter().any(|byte| MARKERS.contains(byte)))
+    ranges.filter(|word| {
+        word.len() >= 4 && !text[word.clone()].iter().any(|byte| MARKERS.contains(byte))
+    })
 }
 
 #[cfg(test)]
@@ -108,7 +110,8 @@ mod tests {
         let mut rng = Rng::with_seed(1);
         let mut seen = std::collections::BTreeSet::new();
         for _ in 0..200 {
-            let (mut source, mut target) = (b"Vi a Marta, en \xF8.".to_vec(), b"In \xF8 I saw Marta.".to_vec());
+            let (mut source, mut target) =
+                (b"Vi a Marta, en \xF8.".to_vec(), b"In \xF8 I saw Marta.".to_vec());
             vary_markers(&mut source, &mut target, 1.0, &mut rng);
             let [name, number] = [source[5], source[11]];
             assert_eq!(target, [b"In ", &[number][..], b" I saw ", &[name], b"."].concat());

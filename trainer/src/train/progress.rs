@@ -63,7 +63,9 @@ impl StageProgress {
     /// For the next step.
     pub fn learning_rate(&self, stage: &Stage) -> f64 {
         let scheduled = stage.learning_rate_at(self.steps + 1, self.done);
-        let Some(CoolDown { from_rate, first_step, steps }) = self.cool_down else { return scheduled };
+        let Some(CoolDown { from_rate, first_step, steps }) = self.cool_down else {
+            return scheduled;
+        };
         let left = 1.0 - (self.steps - first_step) as f64 / steps as f64;
         scheduled.min(stage.final_learning_rate + left * (from_rate - stage.final_learning_rate))
     }
@@ -79,11 +81,19 @@ impl StageProgress {
     pub fn record_evaluation(&mut self, stage: &Stage, loss: f64, chrf: f64) {
         (self.evaluated_at_step, self.evaluated_at_done) = (self.steps, self.done);
         let (lowest, highest) = self.best.unwrap_or((f64::MAX, 0.0));
-        self.evaluations_without_gain = if loss < lowest || chrf > highest { 0 } else { self.evaluations_without_gain + 1 };
+        self.evaluations_without_gain =
+            if loss < lowest || chrf > highest { 0 } else { self.evaluations_without_gain + 1 };
         self.best = Some((lowest.min(loss), highest.max(chrf)));
-        if stage.patience > 0 && self.evaluations_without_gain >= stage.patience && self.cool_down.is_none() {
+        if stage.patience > 0
+            && self.evaluations_without_gain >= stage.patience
+            && self.cool_down.is_none()
+        {
             let steps = (COOL_DOWN_SHARE * self.steps as f64).ceil() as u64;
-            self.cool_down = Some(CoolDown { from_rate: self.learning_rate(stage), first_step: self.steps, steps });
+            self.cool_down = Some(CoolDown {
+                from_rate: self.learning_rate(stage),
+                first_step: self.steps,
+                steps,
+            });
         }
     }
 }

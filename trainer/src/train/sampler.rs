@@ -31,12 +31,23 @@ impl<'a> Stream<'a> {
         let directions = corpora.iter().flat_map(|corpus| {
             let Corpus { sources, targets, from, to, .. } = corpus;
             let names = std::iter::once(&corpus.name).chain(&corpus.domain);
-            let weight = f64::from(corpus.weight) * names.filter_map(|name| stage.weights.get(name)).product::<f64>();
-            let forward = Self { sources: Some(sources), targets, from, to, domain: corpus.domain.as_deref(), weight };
-            let backward = Self { sources: Some(targets), targets: sources, from: to, to: from, ..forward };
+            let weight = f64::from(corpus.weight)
+                * names.filter_map(|name| stage.weights.get(name)).product::<f64>();
+            let forward = Self {
+                sources: Some(sources),
+                targets,
+                from,
+                to,
+                domain: corpus.domain.as_deref(),
+                weight,
+            };
+            let backward =
+                Self { sources: Some(targets), targets: sources, from: to, to: from, ..forward };
             std::iter::once(forward).chain(corpus.both_ways.then_some(backward))
         });
-        directions.filter(|stream| stream.weight * stream.direction_weight(stage) * stream.tokens() > 0.0).collect()
+        directions
+            .filter(|stream| stream.weight * stream.direction_weight(stage) * stream.tokens() > 0.0)
+            .collect()
     }
 
     fn direction_weight(&self, stage: &Stage) -> f64 {
@@ -52,13 +63,23 @@ impl<'a> Stream<'a> {
 pub fn check_stage(stage: &Stage, dataset: &Dataset) -> Result<()> {
     let all = Stream::of_corpora(&dataset.corpora, &Stage::default());
     for key in stage.weights.keys() {
-        let names_corpus = dataset.corpora.iter().any(|corpus| corpus.name == *key || corpus.domain.as_ref() == Some(key));
-        let names_direction = all.iter().any(|stream| *key == format!("{}-{}", stream.from, stream.to));
-        ensure!(names_corpus || names_direction, "it has a weight for {key:?}, which is no corpus, domain or direction");
+        let names_corpus = dataset
+            .corpora
+            .iter()
+            .any(|corpus| corpus.name == *key || corpus.domain.as_ref() == Some(key));
+        let names_direction =
+            all.iter().any(|stream| *key == format!("{}-{}", stream.from, stream.to));
+        ensure!(
+            names_corpus || names_direction,
+            "it has a weight for {key:?}, which is no corpus, domain or direction"
+        );
     }
     let needs_monolingual = stage.denoise + stage.back_translate > 0.0;
     ensure!(!needs_monolingual || !dataset.monolingual.is_empty(), "it needs [[monolingual]] text");
-    ensure!(stage.denoise == 1.0 || !Stream::of_corpora(&dataset.corpora, stage).is_empty(), "it has no corpus to train on");
+    ensure!(
+        stage.denoise == 1.0 || !Stream::of_corpora(&dataset.corpora, stage).is_empty(),
+        "it has no corpus to train on"
+    );
     Ok(())
 }
 
@@ -73,10 +94,23 @@ pub struct Sampler<'a> {
 }
 
 impl<'a> Sampler<'a> {
-    pub fn new(stage: &Stage, dataset: &'a Dataset, generated: &'a Generated, codes: &Codes, seed: u64) -> Self {
+    pub fn new(
+        stage: &Stage,
+        dataset: &'a Dataset,
+        generated: &'a Generated,
+        codes: &Codes,
+        seed: u64,
+    ) -> Self {
         let denoised = dataset.monolingual.iter().map(|text| {
             let language = &text.language;
-            Stream { sources: None, targets: &text.lines, from: language, to: language, domain: None, weight: 1.0 }
+            Stream {
+                sources: None,
+                targets: &text.lines,
+                from: language,
+                to: language,
+                domain: None,
+                weight: 1.0,
+            }
         });
         let kinds = [
             (stage.corpus_share(), Stream::of_corpora(&dataset.corpora, stage)),
@@ -85,14 +119,24 @@ impl<'a> Sampler<'a> {
             (stage.distil, Stream::of_corpora(&generated.distilled, stage)),
         ];
         let tag = |name| codes.tag(name).expect("the codes were made from this dataset");
-        let mut sampler = Self { streams: Vec::new(), thresholds: Vec::new(), marked_words: stage.marked_words, seed, epoch_tokens: 0.0 };
+        let mut sampler = Self {
+            streams: Vec::new(),
+            thresholds: Vec::new(),
+            marked_words: stage.marked_words,
+            seed,
+            epoch_tokens: 0.0,
+        };
         for (kind_share, streams) in kinds.into_iter().filter(|(share, _)| *share > 1e-9) {
             for (share, stream) in byte_shares(&streams, stage).into_iter().zip(streams) {
                 // A stream of short lines must give more of them to fill its share of the bytes.
                 let chance = kind_share * share * stream.targets.len() as f64 / stream.tokens();
                 sampler.thresholds.push(sampler.thresholds.last().unwrap_or(&0.0) + chance);
                 sampler.epoch_tokens += stream.tokens();
-                let tags = Tags { from: tag(stream.from), to: tag(stream.to), domain: stream.domain.map_or(Codes::PADDING, tag) };
+                let tags = Tags {
+                    from: tag(stream.from),
+                    to: tag(stream.to),
+                    domain: stream.domain.map_or(Codes::PADDING, tag),
+                };
                 sampler.streams.push((stream, tags));
             }
         }
@@ -117,7 +161,10 @@ impl<'a> Sampler<'a> {
             drawn[index] += 1;
 
             let mut target = stream.targets.get(line).to_vec();
-            let mut source = stream.sources.map_or_else(|| noise::damage(&target, &mut rng), |sources| sources.get(line).to_vec());
+            let mut source = stream.sources.map_or_else(
+                || noise::damage(&target, &mut rng),
+                |sources| sources.get(line).to_vec(),
+            );
             noise::vary_markers(&mut source, &mut target, self.marked_words, &mut rng);
             tokens += target.len() + 1;
             examples.push(Example { source, target, tags: *tags });
@@ -131,11 +178,16 @@ impl<'a> Sampler<'a> {
 fn byte_shares(streams: &[Stream], stage: &Stage) -> Vec<f64> {
     let mut directions = BTreeMap::new();
     for stream in streams {
-        *directions.entry((stream.from, stream.to)).or_insert(0.0) += stream.weight * stream.tokens();
+        *directions.entry((stream.from, stream.to)).or_insert(0.0) +=
+            stream.weight * stream.tokens();
     }
     let share = |stream: &Stream| {
         let direction: f64 = directions[&(stream.from, stream.to)];
-        stream.direction_weight(stage) * direction.powf(1.0 / stage.temperature) * stream.weight * stream.tokens() / direction
+        stream.direction_weight(stage)
+            * direction.powf(1.0 / stage.temperature)
+            * stream.weight
+            * stream.tokens()
+            / direction
     };
     let total: f64 = streams.iter().map(share).sum();
     streams.iter().map(|stream| share(stream) / total).collect()
@@ -165,7 +217,8 @@ mod tests {
     #[test]
     fn an_epoch_takes_every_line_once_in_a_new_order() {
         for count in [1, 2, 3, 16, 1000] {
-            let order = |seed| (0..count).map(|index| shuffled(index, count, seed)).collect::<Vec<_>>();
+            let order =
+                |seed| (0..count).map(|index| shuffled(index, count, seed)).collect::<Vec<_>>();
             let mut sorted = order(1);
             sorted.sort();
             assert!(sorted.iter().copied().eq(0..count));
@@ -179,18 +232,50 @@ mod tests {
             let mut lines = Lines::default();
             (0..count).for_each(|_| lines.push(line.as_bytes()));
             let (name, from, to) = (name.into(), "aa".into(), to.into());
-            Corpus { name, from, to, weight: 1.0, domain: None, both_ways: false, sources: lines.clone(), targets: lines }
+            Corpus {
+                name,
+                from,
+                to,
+                weight: 1.0,
+                domain: None,
+                both_ways: false,
+                sources: lines.clone(),
+                targets: lines,
+            }
         };
         // With its weight, aa-bb has 900 bytes to aa-cc's 100. A temperature of 2 makes that 3 to 1.
-        let corpora = vec![corpus("long", "bb", "lllllllll", 30), corpus("short", "bb", "s", 150), corpus("small", "cc", "cccc", 20)];
-        let dataset = Dataset { languages: vec![], corpora, monolingual: vec![], dev: vec![], cleaning: Default::default() };
-        let stage = Stage { weights: [("short".into(), 2.0)].into(), marked_words: 0.0, ..Stage::default() };
+        let corpora = vec![
+            corpus("long", "bb", "lllllllll", 30),
+            corpus("short", "bb", "s", 150),
+            corpus("small", "cc", "cccc", 20),
+        ];
+        let dataset = Dataset {
+            languages: vec![],
+            corpora,
+            monolingual: vec![],
+            dev: vec![],
+            cleaning: Default::default(),
+        };
+        let stage = Stage {
+            weights: [("short".into(), 2.0)].into(),
+            marked_words: 0.0,
+            ..Stage::default()
+        };
         let generated = Generated::default();
-        let sampler = Sampler::new(&stage, &dataset, &generated, &Codes::new(8, ["aa", "bb", "cc"]), 1);
+        let sampler =
+            Sampler::new(&stage, &dataset, &generated, &Codes::new(8, ["aa", "bb", "cc"]), 1);
         let batch = sampler.batch(0, 200_000, &mut Vec::new());
         for (initial, expected) in [(b'l', 0.25), (b's', 0.5), (b'c', 0.25)] {
-            let bytes: usize = batch.iter().filter(|example| example.target[0] == initial).map(Example::tokens).sum();
-            assert!((bytes as f64 / 2e5 - expected).abs() < 0.01, "{bytes} bytes of {}", initial as char);
+            let bytes: usize = batch
+                .iter()
+                .filter(|example| example.target[0] == initial)
+                .map(Example::tokens)
+                .sum();
+            assert!(
+                (bytes as f64 / 2e5 - expected).abs() < 0.01,
+                "{bytes} bytes of {}",
+                initial as char
+            );
         }
     }
 }

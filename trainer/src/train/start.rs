@@ -26,14 +26,20 @@ pub fn fresh(layout: &Layout, seed: u64) -> LearnerState {
 }
 
 pub fn continued(member: &Member) -> LearnerState {
-    let parameters = member.matrices.iter().map(|weights| Parameter::new(weights.to_f32())).collect();
+    let parameters =
+        member.matrices.iter().map(|weights| Parameter::new(weights.to_f32())).collect();
     LearnerState { permutation: member.permutation.clone(), parameters, steps: 0 }
 }
 
 /// The member that a state stands for: its averaged weights, if it keeps any.
 pub fn member_of(state: &LearnerState) -> Member {
-    let weights = |parameter: &Parameter<Vec<f32>>| Weights::F32(parameter.average.as_ref().unwrap_or(&parameter.weights).clone());
-    Member { permutation: state.permutation.clone(), matrices: state.parameters.iter().map(weights).collect() }
+    let weights = |parameter: &Parameter<Vec<f32>>| {
+        Weights::F32(parameter.average.as_ref().unwrap_or(&parameter.weights).clone())
+    };
+    Member {
+        permutation: state.permutation.clone(),
+        matrices: state.parameters.iter().map(weights).collect(),
+    }
 }
 
 /// `parent` under a new permutation, behaving as nearly as it can like `parent` on `sample`.
@@ -41,19 +47,30 @@ pub fn member_of(state: &LearnerState) -> Member {
 /// The output's columns only change places. The input matrices now meet other codes, and are
 /// refitted by least squares. Codes have fewer dimensions than there are bytes, so rare bytes come
 /// out wrong until training mends them, each member in its own way.
-pub fn branched(parent: &Member, layout: &Layout, codes: &Codes, seed: u64, sample: &[Example]) -> LearnerState {
+pub fn branched(
+    parent: &Member,
+    layout: &Layout,
+    codes: &Codes,
+    seed: u64,
+    sample: &[Example],
+) -> LearnerState {
     let mut state = LearnerState { permutation: Permutation::random(seed), ..continued(parent) };
     let mut batch = Batch::default();
     for example in sample {
         batch.push(&layout.shape, &example.source, &example.target, example.tags);
     }
-    let tables = [&parent.permutation, &state.permutation].map(|permutation| codes.permuted(permutation));
+    let tables =
+        [&parent.permutation, &state.permutation].map(|permutation| codes.permuted(permutation));
     let code_width = layout.shape.code_width;
     let all_ids = [&batch.sources.ids, &batch.patches.ids, &batch.bytes.ids];
     for (matrix, ids) in layout.input_matrices().into_iter().zip(all_ids) {
         let spec = &layout.matrices[matrix.0];
         let slots = spec.inputs / code_width;
-        for (slot, weights) in state.parameters[matrix.0].weights.chunks_exact_mut(code_width * spec.outputs).enumerate() {
+        for (slot, weights) in state.parameters[matrix.0]
+            .weights
+            .chunks_exact_mut(code_width * spec.outputs)
+            .enumerate()
+        {
             let mut shares: BTreeMap<Id, f64> = BTreeMap::new();
             for row in ids.chunks_exact(slots) {
                 *shares.entry(row[slot]).or_default() += slots as f64 / ids.len() as f64;
@@ -66,7 +83,8 @@ pub fn branched(parent: &Member, layout: &Layout, codes: &Codes, seed: u64, samp
     for row in output.chunks_exact_mut(VOCABULARY) {
         let before = row.to_vec();
         for token in 0..VOCABULARY as Token {
-            row[state.permutation.apply(token) as usize] = before[parent.permutation.apply(token) as usize];
+            row[state.permutation.apply(token) as usize] =
+                before[parent.permutation.apply(token) as usize];
         }
     }
     state
@@ -74,16 +92,23 @@ pub fn branched(parent: &Member, layout: &Layout, codes: &Codes, seed: u64, samp
 
 /// Replaces one slot's `[code_width, outputs]` weights W by the V that minimises
 /// Σ share·|new code·V − old code·W|² + RIDGE·|V − W|².
-fn refit(weights: &mut [f32], code_width: usize, shares: &BTreeMap<Id, f64>, [old, new]: &[Vec<f32>; 2]) {
+fn refit(
+    weights: &mut [f32],
+    code_width: usize,
+    shares: &BTreeMap<Id, f64>,
+    [old, new]: &[Vec<f32>; 2],
+) {
     let outputs = weights.len() / code_width;
     // The normal equations, each row followed by its right-hand sides.
     let mut system = vec![vec![0.0; code_width + outputs]; code_width];
-    for (index, (row, weights)) in system.iter_mut().zip(weights.chunks_exact(outputs)).enumerate() {
+    for (index, (row, weights)) in system.iter_mut().zip(weights.chunks_exact(outputs)).enumerate()
+    {
         row[index] = RIDGE;
         add_scaled(&mut row[code_width..], RIDGE, weights);
     }
     for (&id, &share) in shares {
-        let [old_code, new_code] = [old, new].map(|table| &table[id as usize * code_width..][..code_width]);
+        let [old_code, new_code] =
+            [old, new].map(|table| &table[id as usize * code_width..][..code_width]);
         let mut equation = vec![0.0; code_width + outputs];
         add_scaled(&mut equation, 1.0, new_code);
         for (&value, weights) in old_code.iter().zip(weights.chunks_exact(outputs)) {
@@ -95,14 +120,17 @@ fn refit(weights: &mut [f32], code_width: usize, shares: &BTreeMap<Id, f64>, [ol
     }
     // Gauss-Jordan. The matrix is positive definite, so it needs no pivoting.
     for pivot in 0..code_width {
-        let unit: Vec<f64> = system[pivot].iter().map(|value| value / system[pivot][pivot]).collect();
+        let unit: Vec<f64> =
+            system[pivot].iter().map(|value| value / system[pivot][pivot]).collect();
         for row in &mut system {
             let factor = -row[pivot];
             add_scaled(row, factor, &unit);
         }
         system[pivot] = unit;
     }
-    for (weight, &solved) in weights.iter_mut().zip(system.iter().flat_map(|row| &row[code_width..])) {
+    for (weight, &solved) in
+        weights.iter_mut().zip(system.iter().flat_map(|row| &row[code_width..]))
+    {
         *weight = solved as f32;
     }
 }
@@ -124,16 +152,19 @@ mod tests {
         let codes = Codes::new(32, ["aa"]);
         let tag = codes.tag("aa").unwrap();
         let tags = Tags { from: tag, to: tag, domain: Codes::PADDING };
-        let sample = [Example { source: b"la sala".into(), target: b"the hall at last".into(), tags }];
+        let sample =
+            [Example { source: b"la sala".into(), target: b"the hall at last".into(), tags }];
         let loss = |state| {
-            let mut learner = Learner::new(&layout, &codes, &Optimiser::default(), &Hardware::cpu(false), state);
+            let mut learner =
+                Learner::new(&layout, &codes, &Optimiser::default(), &Hardware::cpu(false), state);
             learner.gradients(&sample, Step::default());
             learner.take_loss()
         };
         let parent = Member::random(&layout, 1);
         let branch = branched(&parent, &layout, &codes, 2, &sample);
         assert_ne!(branch.permutation, parent.permutation);
-        let unfitted = LearnerState { permutation: branch.permutation.clone(), ..continued(&parent) };
+        let unfitted =
+            LearnerState { permutation: branch.permutation.clone(), ..continued(&parent) };
         let expected = loss(continued(&parent));
         assert!((loss(branch) - expected).abs() < 0.02 && (loss(unfitted) - expected).abs() > 0.5);
     }
