@@ -1,6 +1,7 @@
 //! The command line: one module for each subcommand.
 
 mod data;
+mod evaluate;
 mod info;
 mod merge;
 mod score;
@@ -31,6 +32,8 @@ enum Command {
     Merge(merge::Args),
     /// Score translations against references: chrF, chrF++ and BLEU.
     Score(score::Args),
+    /// Translate dev sets with a model, and score each direction beside two controls.
+    Evaluate(evaluate::Args),
 }
 
 impl Cli {
@@ -42,6 +45,7 @@ impl Cli {
             Command::Train(args) => train::run(*args),
             Command::Merge(args) => merge::run(args),
             Command::Score(args) => score::run(args),
+            Command::Evaluate(args) => evaluate::run(args),
         }
     }
 }

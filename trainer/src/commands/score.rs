@@ -7,6 +7,7 @@ use anyhow::{Result, ensure};
 use byteglot_formats::{Encoding, Line, TextReader, open_text};
 use rayon::prelude::*;
 use serde::Serialize;
+use unicode_normalization::is_nfc;
 
 use crate::score::bootstrap::{self, Estimate, Estimates};
 use crate::score::{Scores, Signatures, Statistics};
@@ -73,28 +74,32 @@ pub fn run(args: Args) -> Result<()> {
 
 /// The statistics of each line of each file of hypotheses.
 fn count(args: &Args) -> Result<Vec<Vec<Statistics>>> {
-    let references =
-        args.reference.iter().map(|path| read(path, args.encoding)).collect::<Result<Vec<_>>>()?;
-    let count_file = |path: &PathBuf| {
-        let hypotheses = read(path, args.encoding)?;
-        for (reference_path, lines) in args.reference.iter().zip(&references) {
-            ensure!(!lines.is_empty(), "{} is empty", name(reference_path));
-            ensure!(
-                lines.len() == hypotheses.len(),
-                "{} has {} lines but {} has {}: each translation needs one reference",
-                name(path),
-                hypotheses.len(),
-                name(reference_path),
-                lines.len()
-            );
+    let paths: Vec<&PathBuf> = args.reference.iter().chain(&args.hypotheses).collect();
+    let files = paths.iter().map(|path| read(path, args.encoding));
+    let mut files = files.collect::<Result<Vec<_>>>()?;
+    let length = files.iter().map(Vec::len).min().unwrap_or(0);
+    // Editors leave blank lines at the end of a file.
+    for lines in files.iter_mut().filter(|lines| lines[length..].concat().trim().is_empty()) {
+        lines.truncate(length);
+    }
+    let is_composed = |lines: &[String]| lines.iter().all(|line| is_nfc(line));
+    for (path, lines) in paths.iter().zip(&files) {
+        let (this, first) = (name(path), name(paths[0]));
+        ensure!(!lines.is_empty(), "{this} is empty");
+        let (found, wanted) = (lines.len(), files[0].len());
+        ensure!(found == wanted, "{this} has {found} lines but {first} has {wanted}");
+        if is_composed(lines) != is_composed(&files[0]) {
+            let effect = "the same letter may not match; convert both to Unicode's form NFC";
+            eprintln!("warning: {this} and {first} store accents differently, so {effect}");
         }
-        let count_line = |(index, hypothesis): (usize, &String)| {
-            let wanted: Vec<&str> = references.iter().map(|lines| lines[index].as_str()).collect();
-            Statistics::of(hypothesis, &wanted)
-        };
-        Ok(hypotheses.par_iter().enumerate().map(count_line).collect())
+    }
+
+    let (references, systems) = files.split_at(args.reference.len());
+    let count_line = |(index, hypothesis): (usize, &String)| {
+        let wanted: Vec<&str> = references.iter().map(|lines| lines[index].as_str()).collect();
+        Statistics::of(hypothesis, &wanted)
     };
-    args.hypotheses.iter().map(count_file).collect()
+    Ok(systems.iter().map(|lines| lines.par_iter().enumerate().map(count_line).collect()).collect())
 }
 
 fn read(path: &Path, encoding: Encoding) -> Result<Vec<String>> {

@@ -1,6 +1,7 @@
 //! End-to-end tests through the built command, in one binary because linking burn is slow.
 
 mod corpora;
+mod evaluate;
 mod fetch;
 mod score;
 mod support;

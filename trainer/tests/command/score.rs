@@ -19,13 +19,23 @@ fn scores_equal_sacrebleus_however_the_file_was_saved() {
     folder.write("windows.txt", &windows);
     folder
         .write("utf16.txt", windows.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
-    for file in ["hypotheses.txt", "windows.txt", "utf16.txt"] {
+    folder.write("padded.txt", format!("{HYPOTHESES}\n  \n"));
+    for file in ["hypotheses.txt", "padded.txt", "windows.txt", "utf16.txt"] {
         let scores = folder.json(&format!("score --reference references.txt {file} --json"));
         for (metric, expected) in [("chrf", 68.831), ("chrf++", 69.496), ("bleu", 54.733)] {
             let found = scores[metric].as_f64().unwrap();
             assert!((found - expected).abs() < 0.001, "{file}: {metric} is {found}");
         }
     }
+}
+
+#[test]
+fn decomposed_accents_get_a_warning() {
+    let folder = folder();
+    folder.write("decomposed.txt", HYPOTHESES.replace('ñ', "n\u{303}"));
+    let warnings = |file| folder.run(&format!("score --reference references.txt {file}")).stderr;
+    assert!(warnings("decomposed.txt").starts_with(b"warning: decomposed.txt"));
+    assert!(warnings("hypotheses.txt").is_empty());
 }
 
 #[test]
