@@ -55,7 +55,9 @@ impl Encoding {
 
     /// The encoding that a file names after `key`, as XML and PO do, unless the user named one.
     pub(crate) fn or_declared(self, bytes: &[u8], key: &str) -> Self {
+        // The web reads `ascii` as windows-1252, which would garble the UTF-8 that such files hold.
         let declared = declaration(bytes, key)
+            .filter(|label| !bytes[label.clone()].to_ascii_lowercase().ends_with(b"ascii"))
             .and_then(|label| encoding_rs::Encoding::for_label_no_replacement(&bytes[label]));
         match declared {
             // A declaration that reads as ASCII is not in UTF-16, whatever it says.
@@ -70,6 +72,13 @@ impl Encoding {
 /// Where the name of an encoding follows `key` near the start of a file.
 pub(crate) fn declaration(bytes: &[u8], key: &str) -> Option<Range<usize>> {
     let head = &bytes[..bytes.len().min(4096)];
+    // XML declares it first or not at all. Further on, TMX's `o-encoding` is about another file.
+    let is_xml = key == "encoding=";
+    let head = if is_xml {
+        head.strip_prefix(b"<?xml").and(head.split(|&byte| byte == b'>').next())?
+    } else {
+        head
+    };
     let after_key = memchr::memmem::find(head, key.as_bytes())? + key.len();
     let start = after_key + usize::from(matches!(head.get(after_key), Some(b'"' | b'\'')));
     let is_label = |byte: &&u8| byte.is_ascii_alphanumeric() || b"-_".contains(byte);

@@ -214,8 +214,12 @@ impl<'a> Reading<'a> {
 pub(crate) fn tidy(text: &str) -> String {
     let is_gap = |c| matches!(c, ' ' | '\t'..='\r' | '\u{85}' | '\u{2028}' | '\u{2029}');
     let is_edge = |c: char| c.is_whitespace() || c == '\u{feff}' || c == WORD_JOINER;
+    let text = text.trim_matches(is_edge);
+    if text.bytes().all(|byte| (b' '..0x7f).contains(&byte)) && !text.contains("  ") {
+        return text.to_owned();
+    }
     let mut line = String::with_capacity(text.len());
-    for word in text.trim_matches(is_edge).split(is_gap).filter(|word| !word.is_empty()) {
+    for word in text.split(is_gap).filter(|word| !word.is_empty()) {
         if !line.is_empty() {
             line.push(' ');
         }

@@ -127,6 +127,7 @@ impl WordParagraph<'_> {
                     self.walk(element, part);
                     self.pending.close(element.outer.end);
                 }
+                "t" if element.text().contains('\t') => self.cut_at_tabs(element, part),
                 "t" | "noBreakHyphen" => {
                     let prefix = self.prefix;
                     let wrapper =
@@ -151,6 +152,27 @@ impl WordParagraph<'_> {
                     // A picture, an equation or a note's mark. A text box has paragraphs of its own.
                     self.pending.object();
                     word_body(element, self.text, part);
+                }
+            }
+        }
+    }
+
+    /// Word writes a tab as an element, but other programs put it in the text.
+    fn cut_at_tabs(&mut self, element: &Element, part: &mut Part) {
+        for node in &element.nodes {
+            let Node::Text(words, range) = node else { continue };
+            if !words.contains('\t') {
+                self.pending.text(words, range.clone());
+            } else if words.len() != range.len() {
+                part.end(&mut self.pending);
+            } else {
+                let mut start = range.start;
+                for piece in words.split('\t') {
+                    if start > range.start {
+                        part.end(&mut self.pending);
+                    }
+                    self.pending.text(piece, start..start + piece.len());
+                    start += piece.len() + 1;
                 }
             }
         }

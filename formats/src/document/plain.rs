@@ -7,7 +7,7 @@ use super::{
 use crate::{
     Error, ErrorKind,
     error::Result,
-    fields::{self, Field},
+    fields::{self, Field, Role},
     syntax::{delimited, grid, line_ranges},
 };
 
@@ -51,7 +51,10 @@ pub(super) fn column(text: &str, tabbed: bool, options: &DocumentOptions) -> Res
     let header =
         grid::find_header(&rows, &[vec![options.column.as_ref().unwrap_or(&options.from)]]);
     let columns = grid::columns(&rows, header);
-    let column = choose(&columns, options, |_| true, &|chosen| chosen.len() > 1)?[0];
+    let column =
+        choose(&columns, options, |column| columns[column].role != Role::Translation, &|chosen| {
+            chosen.len() > 1
+        })?[0];
 
     let mut part = Part::new(text, Escape::Cell { separator });
     for (index, (row, end)) in rows.iter().zip(ends).enumerate().skip(header.unwrap_or(0)) {

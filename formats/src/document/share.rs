@@ -138,6 +138,11 @@ impl<'a> Cutter<'a> {
         self.words.partition_point(|word| word.start < position)
     }
 
+    /// The word whose start is nearest to a byte.
+    fn word_near(&self, position: usize) -> usize {
+        self.words.partition_point(|word| word.start.midpoint(word.end) < position)
+    }
+
     /// The bytes for a styled run: from `start` on, and leaving a word for each of `later` runs.
     /// `is_pinned` says that no ordinary run could take words before it.
     fn find(
@@ -157,7 +162,8 @@ impl<'a> Cutter<'a> {
         let first = self.word_at(start);
         let limit = self.words.len().saturating_sub(later).max(first + 1).min(self.words.len());
         let total = self.offsets[self.runs.len()].max(1);
-        let expected = (self.offsets[run] as f32 / total as f32 * self.words.len() as f32) as usize;
+        let share = self.offsets[run] as f32 / total as f32;
+        let expected = self.word_near((share * self.translation.len() as f32) as usize);
         let expected = expected.min(limit.saturating_sub(1)).max(first);
         let starts = if is_pinned {
             first..first + 1
@@ -224,9 +230,10 @@ impl<'a> Cutter<'a> {
         let (first, last) = (self.word_at(cuts[runs.start]), self.word_at(end));
         let offset = |run: usize| (self.offsets[run] - self.offsets[runs.start]) as f32;
         for run in runs.start + 1..runs.end {
-            let expected = first
-                + (offset(run) / offset(runs.end).max(1.0) * (last - first) as f32).round()
-                    as usize;
+            let share = offset(run) / offset(runs.end).max(1.0);
+            let expected = self
+                .word_near(cuts[runs.start] + (share * (end - cuts[runs.start]) as f32) as usize);
+            let expected = expected.clamp(first, last);
             // A note's mark that followed a full stop or a comma follows one again.
             let mark = self.runs[run - 1]
                 .text

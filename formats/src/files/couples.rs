@@ -137,6 +137,14 @@ pub(super) fn find<'e>(
     }
     if couples.is_empty() && paths.len() == 2 {
         couples = in_given_order(&candidates, paths);
+        // A language in a name outranks the order.
+        if let [Some(from), Some(to)] = reading.languages.clone() {
+            let languages = [from, to];
+            let fits = |(side, entry): (usize, &&Entry)| {
+                place(entry, &languages).is_none_or(|(named, ..)| named == side)
+            };
+            couples.retain(|couple| couple.iter().enumerate().all(fits));
+        }
         if !couples.is_empty() {
             let (source, target) = (paths[0].display(), paths[1].display());
             reading

@@ -25,7 +25,7 @@ pub(super) struct Entry {
     pub is_named: bool,
     /// Whether it is only listed as a possible translation of a named file beside it.
     pub is_neighbour: bool,
-    /// Whether it is text with a tab in most lines, and so may be a table.
+    /// Whether it is text with a tab in most lines, or a pipe, and so may be a table.
     pub is_tabbed: bool,
     /// The book, if it is scripture.
     pub book: Option<String>,
@@ -48,8 +48,9 @@ impl Entry {
         };
         let lines: Vec<String> =
             lines.into_iter().flatten().filter(|line| !line.trim().is_empty()).collect();
-        let is_tabbed = format == Format::Text
-            && lines.iter().filter(|line| line.contains('\t')).count() * 2 > lines.len();
+        let tabbed_lines = lines.iter().filter(|line| line.contains('\t')).count();
+        let is_tabbed =
+            format == Format::Text && (tabbed_lines * 2 > lines.len() || !path.is_file());
         let book = (format == Format::Usfm).then(|| parallel::book(&lines.join("\n"))).flatten();
         Ok(Self {
             path,

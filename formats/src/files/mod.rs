@@ -5,9 +5,11 @@ mod listing;
 
 use std::{
     fs::File,
-    io::{BufReader, Read},
+    io::{self, BufRead, BufReader, Read},
     path::{Path, PathBuf},
 };
+
+use ruzstd::decoding::{FrameDecoder, StreamingDecoder};
 
 use self::listing::Entry;
 use crate::{
@@ -31,11 +33,35 @@ fn open(path: &Path) -> Result<Box<dyn Read + Send>> {
     Ok(match extension(&path.to_string_lossy()).as_str() {
         "gz" => Box::new(flate2::bufread::MultiGzDecoder::new(file)),
         "xz" => Box::new(lzma_rust2::XzReader::new(file, true)),
-        "zst" => Box::new(
-            ruzstd::decoding::StreamingDecoder::new(file).map_err(|error| failed(path, error))?,
-        ),
+        "zst" => Box::new(Zstandard { input: Some(file), frame: None }),
         _ => Box::new(file),
     })
+}
+
+/// Reads every frame of a `.zst` file. The library alone stops, without a word, after the first.
+struct Zstandard<R: BufRead> {
+    /// Between frames. Otherwise `frame` has it.
+    input: Option<R>,
+    frame: Option<StreamingDecoder<R, FrameDecoder>>,
+}
+
+impl<R: BufRead> Read for Zstandard<R> {
+    fn read(&mut self, output: &mut [u8]) -> io::Result<usize> {
+        loop {
+            if let Some(mut input) = self.input.take()
+                && !input.fill_buf()?.is_empty()
+            {
+                self.frame = Some(StreamingDecoder::new(input).map_err(io::Error::other)?);
+            }
+            let Some(frame) = &mut self.frame else { return Ok(0) };
+            match frame.read(output)? {
+                0 if !output.is_empty() => {
+                    self.input = self.frame.take().map(StreamingDecoder::into_inner)
+                }
+                count => return Ok(count),
+            }
+        }
+    }
 }
 
 /// At most `limit` bytes from the start of a file, unpacked.

@@ -40,6 +40,13 @@ fn xml_is_read_in_its_declared_encoding() {
 }
 
 #[test]
+fn the_encoding_of_a_memorys_original_is_not_its_own() {
+    let tmx = TMX.replace(r#" encoding="UTF-8""#, "").replace("&#237;", "í");
+    let tmx = tmx.replace("<header", r#"<header o-encoding="iso-8859-1""#);
+    assert_eq!(read("a.tmx", &tmx, "en", "es"), read("a.tmx", TMX, "en", "es"));
+}
+
+#[test]
 fn xliff_of_both_versions() {
     let old = include_str!("../samples/strings.xlf");
     assert_eq!(read("a.xlf", old, "es", "en"), ["Abrir ya|Open now"]);

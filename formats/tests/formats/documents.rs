@@ -120,6 +120,14 @@ fn word_runs_are_joined_and_styles_kept() {
 }
 
 #[test]
+fn tabs_within_word_text_stay() {
+    let body = |text| format!("<w:document><w:p><w:r><w:t>{text}</w:t></w:r></w:p></w:document>");
+    let docx = zip(&[("word/document.xml", &body("1.\tuno &amp; dos&#9;tres\t."))]);
+    let output = translate_with("a.docx", &docx, &options("es", "en"), str::to_uppercase);
+    assert_eq!(unzip(&output, "word/document.xml"), body("1.\tUNO &amp; DOS&#9;TRES\t."));
+}
+
+#[test]
 fn opendocument_keeps_spans_and_notes() {
     let content = r#"<o:text><text:h>Uno</text:h><text:p>Hay <text:span text:style-name="T1">agua</text:span> ya.<text:note><text:note-citation>i</text:note-citation><text:note-body><text:p>Poca &amp; fría.</text:p></text:note-body></text:note> Ven.</text:p></o:text>"#;
     let odt = zip(&[("content.xml", content), ("mimetype", "odt")]);

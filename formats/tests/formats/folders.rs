@@ -50,6 +50,23 @@ fn line_aligned_files_are_found_by_their_languages() {
 }
 
 #[test]
+fn every_frame_of_a_compressed_file_is_read() {
+    use ruzstd::encoding::{CompressionLevel, compress_to_vec};
+    let frames =
+        ["mar\n", "sol\n"].map(|text| compress_to_vec(text.as_bytes(), CompressionLevel::Fastest));
+    let folder = tempfile::tempdir().unwrap();
+    let (path, mut lines) = (folder.path().join("a.es.zst"), Vec::new());
+    fs::write(&path, frames.concat()).unwrap();
+    byteglot_formats::read_lines(&path, &ReadOptions::default(), |line| lines.push(line)).unwrap();
+    assert_eq!(lines, ["mar", "sol"]);
+}
+
+#[test]
+fn two_files_are_not_paired_against_their_names() {
+    assert!(read(&[("a.en", "sea\n"), ("b.txt", "mar\n")], &["a.en", "b.txt"], ES_EN).is_err());
+}
+
+#[test]
 fn unequal_sides_are_refused_with_both_counts() {
     let error =
         read(&[("a.es", "a\nb\nc\n"), ("a.en", "a\nb\n")], &["a"], ES_EN).unwrap_err().to_string();
