@@ -9,6 +9,7 @@ use std::{
 use anyhow::{Result, bail, ensure};
 use byteglot_burn::train::Hardware;
 use byteglot_core::{
+    cpu::CpuEngine,
     file::{MAX_MEMBERS, Model, Precision},
     model::Shape,
 };
@@ -18,8 +19,10 @@ use super::UsageError;
 use crate::{
     data::{CorpusSpec, DataSpec, Dataset, DevSpec, MonolingualSpec},
     device::DeviceArgs,
+    evaluate::{self, Evaluation},
     models,
     recipe::Recipe,
+    report::Sample,
     train::{PAUSE, Run, Settings},
 };
 
@@ -103,6 +106,7 @@ fn minutes(text: &str) -> Result<Duration, &'static str> {
 
 pub fn run(args: Args) -> Result<()> {
     let started = Instant::now();
+    keep_freed_memory();
     args.device.start_threads()?;
     let init = args.init.as_deref().map(|path| models::open(Some(path))).transpose()?;
     let (recipe, root) = args.recipe(init.as_ref())?;
@@ -139,7 +143,7 @@ pub fn run(args: Args) -> Result<()> {
         }
     })?;
 
-    let Some(model) = run.train(&devices)? else {
+    let Some(mut model) = run.train(&devices)? else {
         let folder = run.folder.file("");
         eprintln!(
             "Paused. The same command goes on from here. The members so far are in {}",
@@ -149,13 +153,41 @@ pub fn run(args: Args) -> Result<()> {
         ensure!(asked_for, "interrupted before {} was written", args.out.display());
         return Ok(());
     };
+    let engine = CpuEngine::new(&model);
+    let evaluations = evaluate::score_card(&mut model.header, engine, &run.dev)?;
     run.folder.write_model(&model.to_bytes())?;
+    print_closing_report(&model, &evaluations);
     eprintln!(
         "Wrote {}. Its report is {}",
         args.out.display(),
         run.folder.file("report.html").display()
     );
     Ok(())
+}
+
+fn print_closing_report(model: &Model, evaluations: &[Evaluation]) {
+    if evaluations.is_empty() {
+        return;
+    }
+    eprintln!("\n{}", evaluate::table(&model.header.card.scores).trim_end());
+    let examples_each = if evaluations.len() > 2 { 1 } else { 3 };
+    for Evaluation { scores, samples } in evaluations {
+        for Sample { source, reference, translation } in samples.iter().take(examples_each) {
+            eprintln!(
+                "\n{:>9}: {source}\n{:>9}: {translation}\nreference: {reference}",
+                scores.from, scores.to
+            );
+        }
+    }
+    eprintln!();
+}
+
+/// A step frees and takes back most of its memory. By default mimalloc returns some of it to the
+/// kernel in between, which then spends a twenty-fifth of the run clearing it.
+fn keep_freed_memory() {
+    const PURGE_DELAY_MILLISECONDS: libmimalloc_sys::mi_option_t = 15;
+    // SAFETY: it sets one integer, before any other thread exists.
+    unsafe { libmimalloc_sys::mi_option_set(PURGE_DELAY_MILLISECONDS, 60_000) };
 }
 
 impl Args {

@@ -1,9 +1,11 @@
 //! Scores a model on a sample of dev while it trains, with the int8 kernels that users get.
 
+use std::collections::HashSet;
+
 use anyhow::Result;
 use byteglot_core::{
     cpu::CpuEngine,
-    file::Model,
+    file::{Header, Model},
     math,
     model::inputs::Batch,
     text::prepare_pair,
@@ -14,34 +16,21 @@ use rayon::prelude::*;
 
 use crate::{
     data::DevSet,
-    report::{DevPoint, Sample},
-    score::Scores,
+    evaluate::{self, Evaluation},
+    report::DevPoint,
 };
 
 const SAMPLES: usize = 4;
 const PAIRS_PER_PASS: usize = 16;
 
-/// At most `lines` evenly spaced pairs of the first dev set of each direction, turned that way round.
-pub fn sample(sets: &[DevSet], directions: &[(String, String)], lines: usize) -> Vec<DevSet> {
-    let for_direction = |(from, to): &(String, String)| {
-        let (set, sources, targets) = sets.iter().find_map(|set| match (&set.from, &set.to) {
-            sides if sides == (from, to) => Some((set, &set.sources, &set.targets)),
-            sides if sides == (to, from) => Some((set, &set.targets, &set.sources)),
-            _ => None,
-        })?;
-        let count = lines.min(sources.len());
-        let pick = |side: &[String]| {
-            (0..count).map(|index| side[index * side.len() / count].clone()).collect()
-        };
-        Some(DevSet {
-            name: set.name.clone(),
-            from: from.clone(),
-            to: to.clone(),
-            sources: pick(sources),
-            targets: pick(targets),
-        })
-    };
-    directions.iter().filter_map(for_direction).collect()
+/// At most `lines` pairs of the first dev set of each direction, turned that way round.
+pub fn sample(header: &Header, sets: &[DevSet], lines: usize) -> Vec<DevSet> {
+    let mut seen = HashSet::new();
+    let directions = evaluate::directions(header, sets).into_iter();
+    directions
+        .filter(|set| seen.insert([set.from.clone(), set.to.clone()]))
+        .map(|set| set.sample(lines))
+        .collect()
 }
 
 /// The first member's loss and its greedy chrF, for each direction.
@@ -57,17 +46,9 @@ fn measure_direction(
 ) -> Result<DevPoint> {
     let [from, to] = [&set.from, &set.to]
         .map(|code| model.header.language(code).expect("the model has its directions' languages"));
-    let spelling = Some(Options::MODEL_SPELLING.into());
-    let options = Options { beam: 1, spelling, ..Options::new(&set.from, &set.to) };
-    let translations = pollster::block_on(translator.translate_all(&set.sources, &options))?;
-    let outputs: Vec<String> =
-        translations.iter().map(|translation| to.normalise(&translation.text)).collect();
-    let references: Vec<String> = set.targets.iter().map(|target| to.normalise(target)).collect();
-    let samples = (0..SAMPLES.min(outputs.len())).map(|index| Sample {
-        source: set.sources[index].clone(),
-        reference: references[index].clone(),
-        translation: outputs[index].clone(),
-    });
+    let Evaluation { scores, mut samples } =
+        evaluate::evaluate(translator, set, &Options { beam: 1, ..Options::default() })?;
+    samples.truncate(SAMPLES);
 
     let ensemble = &translator.engine().ensemble;
     let tags = ensemble.tags(&set.from, &set.to)?;
@@ -95,8 +76,8 @@ fn measure_direction(
         from: set.from.clone(),
         to: set.to.clone(),
         loss: losses.iter().sum::<f64>() / losses.len().max(1) as f64,
-        chrf: Some(Scores::of(&outputs, &references).chrf),
-        samples: samples.collect(),
+        chrf: Some(scores.chrf.into()),
+        samples,
         ..DevPoint::default()
     })
 }

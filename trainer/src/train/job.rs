@@ -50,10 +50,12 @@ impl Job {
     pub fn reopen(&self, run: &Run, progress: &mut Progress, hardware: &Hardware) {
         let at = &mut progress.in_stage;
         match (progress.minutes, run.recipe.minutes) {
-            (Some(before), Some(now))
-                if now > before && at.done >= 1.0 && self.stages.end == run.recipe.stages.len() =>
+            (before, Some(now))
+                if at.done >= 1.0 && progress.stage + 1 == run.recipe.stages.len() =>
             {
-                at.done = before / now
+                let spent = progress::seconds(progress.inherited)
+                    + run.recipe.members as f64 * progress::seconds(progress.own);
+                at.done = (before.unwrap_or(spent / 60.0) / now).min(1.0);
             }
             (_, None) => {
                 at.done = at.steps as f64

@@ -109,7 +109,7 @@ impl Run {
                 describe::fingerprint(&recipe, &dataset, init.as_ref(), first_member)?,
                 force,
             )?,
-            dev: dev::sample(&dataset.dev, &header.directions, recipe.dev_lines),
+            dev: dev::sample(&header, &dataset.dev, recipe.dev_lines),
             layout: Layout::new(&recipe.model),
             codes: Codes::new(recipe.model.code_width, tags),
             bars: MultiProgress::new(),

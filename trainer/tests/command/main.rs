@@ -5,6 +5,7 @@ mod evaluate;
 mod fetch;
 mod score;
 mod support;
+mod train;
 mod translate;
 
 #[test]

@@ -4,7 +4,7 @@
 //! One instruction multiplies a pair of neighbours along the depth, so both operands are stored as
 //! such pairs, each in a `u32`.
 
-use std::{arch::x86_64::*, ops::Range};
+use std::{arch::x86_64::*, mem::MaybeUninit, ops::Range};
 
 use super::View;
 
@@ -15,6 +15,9 @@ const COLUMNS: usize = 32;
 const BLOCK_ROWS: usize = 64;
 /// Depth converted at a time when it is the batch, so that both operands stay in the cache.
 const BLOCK_DEPTH: usize = 512;
+
+/// How far ahead of a conversion its input is asked for.
+const PREFETCH_FLOATS: usize = 2048;
 
 pub fn available() -> bool {
     is_x86_feature_detected!("avx512bf16") && is_x86_feature_detected!("avx512bw")
@@ -27,9 +30,10 @@ struct Line([u32; COLUMNS]);
 
 /// A matrix cut into panels of [`COLUMNS`] columns, padded with zeros.
 pub struct Panels {
-    /// `[panels, pairs]`
+    /// `[panels, stride]`
     lines: Vec<Line>,
     pairs: usize,
+    stride: usize,
     columns: usize,
 }
 
@@ -44,6 +48,9 @@ fn first_lanes(count: usize) -> __mmask16 {
 #[target_feature(enable = "avx512bf16,avx512bw")]
 fn convert(row: &[f32], start: usize) -> __m512i {
     let half = |start: usize| {
+        if let Some(whole) = row.get(start..start + 16) {
+            return bytemuck::pod_read_unaligned(bytemuck::cast_slice(whole));
+        }
         // SAFETY: the mask stops at the end of the row.
         unsafe {
             _mm512_maskz_loadu_ps(
@@ -56,11 +63,20 @@ fn convert(row: &[f32], start: usize) -> __m512i {
     unsafe { std::mem::transmute(_mm512_cvtne2ps_pbh(half(start + 16), half(start))) }
 }
 
+/// Asks for the thirty-two floats at `place`, which need not exist.
+#[inline]
+#[target_feature(enable = "avx512bf16,avx512bw")]
+fn prefetch(place: *const f32) {
+    _mm_prefetch::<_MM_HINT_T0>(place.cast());
+    _mm_prefetch::<_MM_HINT_T0>(place.wrapping_add(16).cast());
+}
+
 /// Writes a row as pairs, padded with zeros to the length of `pairs`.
 #[inline]
 #[target_feature(enable = "avx512bf16,avx512bw")]
 fn convert_row(row: &[f32], pairs: &mut [u32]) {
     for (index, chunk) in pairs.as_chunks_mut::<16>().0.iter_mut().enumerate() {
+        prefetch(row.as_ptr().wrapping_add(32 * index + PREFETCH_FLOATS));
         *chunk = bytemuck::cast(convert(row, 32 * index));
     }
 }
@@ -82,28 +98,35 @@ impl Panels {
     #[target_feature(enable = "avx512bf16,avx512bw")]
     fn of_rows(matrix: &View, rows: Range<usize>) -> Self {
         let (pairs, columns) = (rows.len().div_ceil(2), matrix.stored[1]);
-        let count = columns.div_ceil(COLUMNS) * pairs;
+        // An odd stride spreads the panels, which are written side by side, over the cache's sets.
+        let stride = pairs | 1;
+        let count = columns.div_ceil(COLUMNS) * stride;
+        let ahead = PREFETCH_FLOATS.next_multiple_of(2 * matrix.stride);
         let mut lines = Vec::with_capacity(count);
         // Picks words 0, 32, 1, 33, … of two vectors, and then words 16, 48, 17, 49, …
         let interleave: [__m512i; 2] = bytemuck::cast(std::array::from_fn::<u16, 64, _>(|word| {
             (word / 2 + word % 2 * 32) as u16
         }));
-        // A few rows at a time, so that both the reads and the writes run on in memory.
-        for first_pair in (0..pairs).step_by(8) {
+        for pair in 0..pairs {
+            let both = [0, 1].map(|row| stored_row(matrix, rows.start + 2 * pair + row));
             for (panel, start) in (0..columns).step_by(COLUMNS).enumerate() {
-                for pair in first_pair..pairs.min(first_pair + 8) {
-                    let upper = convert(stored_row(matrix, rows.start + 2 * pair), start);
-                    let lower = convert(stored_row(matrix, rows.start + 2 * pair + 1), start);
-                    let left = _mm512_permutex2var_epi16(upper, interleave[0], lower);
-                    let right = _mm512_permutex2var_epi16(upper, interleave[1], lower);
-                    lines.spare_capacity_mut()[panel * pairs + pair]
-                        .write(Line(bytemuck::cast([left, right])));
+                // Saved activations have long left the cache.
+                for row in both {
+                    prefetch(row.as_ptr().wrapping_add(start + ahead));
                 }
+                let (upper, lower) = (convert(both[0], start), convert(both[1], start));
+                let left = _mm512_permutex2var_epi16(upper, interleave[0], lower);
+                let right = _mm512_permutex2var_epi16(upper, interleave[1], lower);
+                lines.spare_capacity_mut()[panel * stride + pair]
+                    .write(Line(bytemuck::cast([left, right])));
             }
         }
+        lines.spare_capacity_mut()[..count]
+            .chunks_exact_mut(stride)
+            .for_each(|panel| panel[pairs..].fill(MaybeUninit::new(Line([0; COLUMNS]))));
         // SAFETY: the loops wrote every pair of every panel.
         unsafe { lines.set_len(count) };
-        Self { lines, pairs, columns }
+        Self { lines, pairs, stride, columns }
     }
 
     #[target_feature(enable = "avx512bf16,avx512bw")]
@@ -127,11 +150,11 @@ impl Panels {
                 lines.extend(whole.map(|line| Line(bytemuck::cast(line))));
             }
         }
-        Self { lines, pairs, columns }
+        Self { lines, pairs, stride: pairs, columns }
     }
 
     fn panel(&self, first_column: usize) -> &[Line] {
-        &self.lines[first_column / COLUMNS * self.pairs..][..self.pairs]
+        &self.lines[first_column / COLUMNS * self.stride..][..self.pairs]
     }
 
     /// `start + left × self`, for a `left` that is not transposed.
@@ -290,8 +313,7 @@ fn add_tile(
     let corner = target.as_mut_ptr().wrapping_add(first_row * columns + first_column);
     let place = |row: usize, half: usize| corner.wrapping_add(row * columns + 16 * half);
     for row in 0..rows {
-        _mm_prefetch::<_MM_HINT_T0>(place(row, 0).cast());
-        _mm_prefetch::<_MM_HINT_T0>(place(row, 1).cast());
+        prefetch(place(row, 0));
     }
     let mut sums = [[_mm512_setzero_ps(); 2]; ROWS];
     // SAFETY: the assertion bounds every read of `left`. `rows` and `masks` bound those of `target`.
