@@ -74,7 +74,7 @@ impl Writer<'_> {
             }
         };
         if !self.raw {
-            let ending = take_ending(&mut words);
+            let ending = take_ending(&mut words, &source.canonical.text);
             settle_markers(&mut words, &source.hidden);
             remove_loops(&mut words, &source.canonical);
             if let Some(last) = words.last_mut() {
@@ -138,13 +138,14 @@ impl Writer<'_> {
     fn choose_ending(&self, source: &str, written: String, is_finished: bool) -> String {
         let full_stop = self.language.habits.full_stop;
         let is_strong = written.contains(['?', '!', '…']) || written.contains("..");
-        let last = source.chars().next_back().unwrap_or(' ');
+        let marks = &source[source.trim_end_matches(is_ending).len()..];
+        let last = marks.chars().next_back().unwrap_or(' ');
         let is_quoted_end = source.trim_end_matches(CLOSERS).ends_with(is_ending);
         match last {
             _ if is_finished && written.is_empty() => written,
+            _ if marks.chars().count() > 1 && full_stop.is_some() => marks.to_owned(),
             '?' | '!' | '…' if written.contains(last) || full_stop.is_none() => written,
             '?' | '!' | '…' => last.to_string(),
-            '.' if source.ends_with("...") => "...".to_owned(),
             _ if is_strong => written.trim_end_matches([',', ';', ':']).to_owned(),
             ',' | ';' | ':' => last.to_string(),
             _ if is_quoted_end => full_stop.map(String::from).unwrap_or_default(),
@@ -243,12 +244,16 @@ fn is_ending(c: char) -> bool {
 }
 
 /// Removes the final punctuation and returns it. Markers that the guard had to add come after it.
-fn take_ending(words: &mut Vec<Draft>) -> String {
+fn take_ending(words: &mut Vec<Draft>, source: &str) -> String {
+    // In `Gs. 500` the source too has a stop before its last marker.
+    let has_inner_stop =
+        source.trim_end_matches(STAND_INS).trim_end().ends_with('.') && source.ends_with(STAND_INS);
     let mut ending = String::new();
     for (from_end, word) in words.iter_mut().rev().enumerate() {
         let body = word.text.trim_end_matches(STAND_INS);
         let has_marker_after = from_end > 0 || body.len() < word.text.len();
-        if has_marker_after && ending.is_empty() && body.ends_with([',', ';', ':']) {
+        let is_inner = has_inner_stop || body.ends_with([',', ';', ':']);
+        if has_marker_after && ending.is_empty() && is_inner {
             break;
         }
         let kept = body.trim_end_matches(is_ending).len();

@@ -189,7 +189,7 @@ impl Line<'_> {
         !(is_initial || (is_doubtful && runs_on))
     }
 
-    /// Leaves to the gaps a dialogue's dash, a closing emoji, and the quotation marks and brackets
+    /// Leaves to the gaps a dialogue's dash, an opening tag, a closing emoji, and the quotation marks and brackets
     /// that enclose the whole sentence or that belong with its neighbours.
     fn peel(&self, mut range: Range<usize>) -> Range<usize> {
         // A bounded number of layers keeps a line of nothing but brackets linear.
@@ -214,16 +214,29 @@ impl Line<'_> {
             }
             match self.span_at(range.end - 1) {
                 None if closes => range.end -= last.len_utf8(),
-                Some(span)
-                    if span.kind == Kind::Symbol
-                        && self.text[..span.bytes.start].ends_with(char::is_whitespace) =>
-                {
-                    range.end = span.bytes.start.max(range.start);
-                }
+                Some(span) if self.trails(span) => range.end = span.bytes.start.max(range.start),
                 _ => {}
+            }
+            if let Some(span) = self.span_at(range.start).filter(|span| self.is_tag(span)) {
+                range.start = span.bytes.end.min(range.end);
             }
         }
         self.trim(range)
+    }
+
+    /// An emoji after the last word, or anything after the final punctuation: `.</p>`, `.*`.
+    fn trails(&self, span: &Span) -> bool {
+        let before = &self.text[..span.bytes.start];
+        (span.kind == Kind::Symbol && before.ends_with(char::is_whitespace))
+            || (span.kind != Kind::Number && before.ends_with(['.', '!', '?', '…']))
+    }
+
+    fn is_tag(&self, span: &Span) -> bool {
+        let text = &self.text[span.bytes.clone()];
+        span.kind == Kind::Word
+            && text.starts_with('<')
+            && text.ends_with('>')
+            && !text.contains("</")
     }
 
     fn trim(&self, range: Range<usize>) -> Range<usize> {

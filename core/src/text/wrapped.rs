@@ -5,6 +5,9 @@
 use super::characters::is_letter;
 use super::segment::is_list_marker;
 
+/// Looking no further back keeps the time linear when every line ends in a hyphen.
+const LONGEST_WORD_BYTES: usize = 256;
+
 /// Appends `line` to `paragraph` and returns true, unless either is blank or `line` starts an item
 /// of a list. A word that was hyphenated across the break is put together.
 pub fn continue_paragraph(paragraph: &mut String, line: &str) -> bool {
@@ -17,7 +20,8 @@ pub fn continue_paragraph(paragraph: &mut String, line: &str) -> bool {
     {
         return false;
     }
-    let last_word = kept.rsplit(char::is_whitespace).next().unwrap_or(kept);
+    let end = &kept[kept.floor_char_boundary(kept.len().saturating_sub(LONGEST_WORD_BYTES))..];
+    let last_word = end.rsplit(char::is_whitespace).next().unwrap_or(end);
     let is_broken_word = line.starts_with(char::is_lowercase)
         && last_word
             .strip_suffix(['-', '\u{AD}'])

@@ -68,6 +68,7 @@ fn spans_land_where_the_model_puts_them() {
         "At 18:45 it costs 174,50."
     );
     assert_eq!(to_english(&saying("It costs. ①"), "Cuesta 5 soles."), "It costs 5.");
+    assert_eq!(to_english(&faithful(), "Paga Gs. 500"), "Pogo Gs. 500");
     assert_eq!(to_english(&saying("In ①pe it rained."), "En 2020 llovió."), "In 2020pe it rained.");
     assert_eq!(to_english(&saying("The ①house②"), "La <b>casa</b>"), "The <b>house</b>");
 }
@@ -150,6 +151,7 @@ fn sentences_end_where_a_reader_would_end_them() {
         ),
         ("es", "\"Hola. Ven.\" (Ya voy.)", &["Hola.", "Ven.", "Ya voy."]),
         ("es", "1. Pan\n  b) Sal 🧂\n- 10 papas\n—Sí.", &["Pan", "Sal", "10 papas", "Sí."]),
+        ("es", "<p>Ya voy.</p>\n¡Sí!👍", &["Ya voy.", "¡Sí!"]),
         ("es", "nombre\tedad  casa", &["nombre", "edad", "casa"]),
         ("qaa", "Kzt. Ta k+ma. Ta", &["Kzt. Ta k+ma.", "Ta"]),
     ];
