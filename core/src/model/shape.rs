@@ -32,7 +32,7 @@ impl Default for Shape {
     fn default() -> Self {
         Self {
             patch: 6,
-            code_width: 48,
+            code_width: 64,
             width: 256,
             heads: 4,
             feed_forward: 768,

@@ -57,7 +57,7 @@ impl Default for Stage {
             share: 1.0,
             batch_bytes: 4096,
             gpu_batch_bytes: None,
-            learning_rate: 0.003,
+            learning_rate: 0.004,
             warmup_steps: 100,
             schedule: Schedule::Linear,
             decay_share: 0.6,
