@@ -87,6 +87,9 @@ impl fmt::Display for Error {
 impl From<io::Error> for Error {
     /// Recovers our own errors, which pass through other libraries' readers as `io::Error`.
     fn from(error: io::Error) -> Self {
+        if error.kind() == io::ErrorKind::UnexpectedEof {
+            return Self::malformed("the file is cut short");
+        }
         error.downcast().unwrap_or_else(|error| Self::new(ErrorKind::Io, error))
     }
 }

@@ -4,6 +4,9 @@
 //! - `corpus` makes sentence pairs of what the parsers find, and `files` finds the files.
 //! - `document` cuts a file into passages, and puts their translations back in place.
 
+// Only two files make pairs of subtitles or scripture, so only `files` reads times and verse numbers.
+#![cfg_attr(not(feature = "files"), allow(dead_code))]
+
 mod corpus;
 mod decode;
 mod document;

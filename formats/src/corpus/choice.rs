@@ -108,11 +108,9 @@ impl Reading<'_> {
         for (side, group) in open.into_iter().zip(groups) {
             if is_asked && !self.is_glossary {
                 let kind = if fields[group[0]].column.is_some() { "column " } else { "" };
-                self.note(format!(
-                    "took {kind}“{}” for {}",
-                    fields[group[0]].label(),
-                    self.names(side)[0]
-                ));
+                let (field, language) = (&fields[group[0]], self.names(side)[0]);
+                let (label, sample) = (field.label(), field.sample.replace(char::is_control, " "));
+                self.note(format!("took {kind}{label}, which starts “{sample}”, for {language}"));
             }
             sides[side] = group;
         }

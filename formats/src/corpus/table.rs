@@ -27,6 +27,11 @@ pub(super) fn records(rows: Vec<grid::Row>, reading: &Reading, may_spill: bool) 
     let width = header.filter(|_| may_spill).map_or(usize::MAX, |header| rows[header].cells.len());
     columns.truncate(width);
     let mut records = Records::with_fields(columns);
+    // Someone who chooses columns by number may not expect a header.
+    let is_position = |name: &&str| name.len() == 1 || name.parse::<usize>().is_ok();
+    if let Some(header) = header.filter(|_| reading.names(0).iter().any(is_position)) {
+        records.skip("a row taken for the header", rows[header].line);
+    }
     for (index, row) in rows.into_iter().enumerate() {
         if header.is_some_and(|header| index < header) {
             records.skip("a row above the header", row.line);

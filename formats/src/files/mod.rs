@@ -67,7 +67,10 @@ impl<R: BufRead> Read for Zstandard<R> {
 /// At most `limit` bytes from the start of a file, unpacked.
 fn read_start(path: &Path, limit: u64) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    open(path)?.take(limit).read_to_end(&mut bytes).map_err(|error| failed(path, error))?;
+    open(path)?
+        .take(limit)
+        .read_to_end(&mut bytes)
+        .map_err(|error| Error::from(error).in_file(path.display()))?;
     Ok(bytes)
 }
 

@@ -52,7 +52,14 @@ impl Row {
         let usual = headings.iter().filter(is_usual).count();
         let codes = headings.iter().filter(is_code).count();
         let filled = self.filled().count();
-        headings.len() == filled && usual > 0 && (usual + codes >= filled.min(2))
+        // Beside `Español`, a word that we do not know is the name of the other language.
+        let is_name = |heading: &Field| {
+            heading.name.len() > 3
+                && heading.language().is_some()
+                && !heading.name.contains(['-', '_'])
+        };
+        headings.len() == filled
+            && (usual > 0 && usual + codes >= filled.min(2) || headings.iter().any(is_name))
     }
 }
 

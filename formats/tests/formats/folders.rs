@@ -91,6 +91,16 @@ fn a_folder_gives_every_corpus_but_the_held_out_one() {
 }
 
 #[test]
+fn a_header_may_name_a_language_that_is_not_known() {
+    let (pairs, report) =
+        read(&[("a.csv", "Revés,Español\nauga,agua\n")], &["a.csv"], None).unwrap();
+    assert_eq!(
+        (pairs, report.languages),
+        (vec!["auga|agua".into()], ["Revés".into(), "es".into()])
+    );
+}
+
+#[test]
 fn subtitles_cut_differently_are_paired_by_time() {
     let english = "1\n0:00:01,000 --> 0:00:02,000\nThere is cold water\n\n2\n0:00:02,000 --> 0:00:03,100\n{\\an8}in the river.\n\n\
                    3\n0:00:09,000 --> 0:00:10,000\n(music)\n";
