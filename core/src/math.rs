@@ -3,7 +3,7 @@
 //! They keep several running sums and add them in a fixed order, so every processor gets the same
 //! bits. They are inlined so that they take on the instruction set of the function that calls them.
 
-const LANES: usize = 16;
+pub(crate) const LANES: usize = 16;
 
 /// Adding this to a float of small magnitude leaves the nearest integer in its low bits.
 pub(crate) const ROUNDING_BIAS: f32 = 12_582_912.0;

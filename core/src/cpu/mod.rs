@@ -1,5 +1,6 @@
 //! Translation on the CPU, natively and in wasm.
 
+mod attention;
 mod int8;
 mod ops;
 mod portable;

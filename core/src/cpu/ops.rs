@@ -1,6 +1,9 @@
 //! The model's operations on the CPU: int8 matrices, and floats between them.
 
-use super::int8::{Multiplier, PackedMatrix};
+use super::{
+    attention,
+    int8::{Multiplier, PackedMatrix},
+};
 use crate::{
     file::Member,
     math,
@@ -69,7 +72,7 @@ impl Ops for CpuOps {
     }
 
     fn attend(&self, queries: &Rows, memory: &Rows, heads: usize, pattern: &&Pattern) -> Rows {
-        attend(queries, memory, heads, pattern)
+        attention::attend(queries, memory, heads, pattern)
     }
 
     fn select(&self, input: &Rows, width: usize, rows: &[u32]) -> Rows {
@@ -79,35 +82,5 @@ impl Ops for CpuOps {
     fn append(&self, mut first: Rows, second: Rows) -> Rows {
         first.values.extend(second.values);
         first
-    }
-}
-
-crate::vectorised! {
-    fn attend(queries: &Rows, memory: &Rows, heads: usize, pattern: &Pattern) -> Rows {
-        let width = queries.width;
-        let head_width = width / heads;
-        let scale = 1.0 / (head_width as f32).sqrt();
-        let mut output = Rows::zeros(queries.count(), width);
-        let (mut shares, mut key_starts) = (Vec::new(), Vec::new());
-        for group in &pattern.groups {
-            key_starts.clear();
-            key_starts.extend(group.keys.clone().map(|key| pattern.key_row(key) * memory.width));
-            for row in group.queries.clone() {
-                let visible = &key_starts[..pattern.visible_keys(group, row).len()];
-                shares.resize(visible.len().next_multiple_of(16), 0.0);
-                for head in (0..width).step_by(head_width) {
-                    let query = &queries.values[row * width + head..][..head_width];
-                    for (share, start) in shares.iter_mut().zip(visible) {
-                        *share = scale * math::dot(query, &memory.values[start + head..][..head_width]);
-                    }
-                    math::softmax_of_first(&mut shares, visible.len());
-                    let read = &mut output.values[row * width + head..][..head_width];
-                    for (&share, start) in shares.iter().zip(visible) {
-                        math::add_scaled(read, share, &memory.values[start + width + head..][..head_width]);
-                    }
-                }
-            }
-        }
-        output
     }
 }

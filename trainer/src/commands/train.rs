@@ -106,7 +106,6 @@ fn minutes(text: &str) -> Result<Duration, &'static str> {
 
 pub fn run(args: Args) -> Result<()> {
     let started = Instant::now();
-    keep_freed_memory();
     args.device.start_threads()?;
     let init = args.init.as_deref().map(|path| models::open(Some(path))).transpose()?;
     let (recipe, root) = args.recipe(init.as_ref())?;
@@ -180,14 +179,6 @@ fn print_closing_report(model: &Model, evaluations: &[Evaluation]) {
         }
     }
     eprintln!();
-}
-
-/// A step frees and takes back most of its memory. By default mimalloc returns some of it to the
-/// kernel in between, which then spends a twenty-fifth of the run clearing it.
-fn keep_freed_memory() {
-    const PURGE_DELAY_MILLISECONDS: libmimalloc_sys::mi_option_t = 15;
-    // SAFETY: it sets one integer, before any other thread exists.
-    unsafe { libmimalloc_sys::mi_option_set(PURGE_DELAY_MILLISECONDS, 60_000) };
 }
 
 impl Args {
