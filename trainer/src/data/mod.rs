@@ -30,7 +30,9 @@ use clean::Cleaner;
 use filter::DevText;
 pub use lines::Lines;
 use read::Text;
-pub use spec::{Cleaning, CorpusSpec, DataSpec, DevSpec, LineRange, MonolingualSpec, Replacement};
+pub use spec::{
+    Cleaning, CorpusSpec, DataSpec, DevSpec, LineRange, MonolingualSpec, Replacement, card_name,
+};
 pub use tally::{CleaningReport, Tally};
 
 /// Prepared pairs: line `i` of `sources` translates as line `i` of `targets`.

@@ -1,9 +1,8 @@
 //! The data part of a recipe.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 
-use byteglot_core::file::Source;
 use byteglot_core::text::{Language, Spelling};
 use byteglot_formats::Encoding;
 use serde::{Deserialize, Serialize};
@@ -24,31 +23,6 @@ pub struct DataSpec<'a> {
     pub known_languages: &'a [Language],
     /// With no dev set, sets a sample of the corpora aside as one.
     pub hold_out: bool,
-}
-
-impl DataSpec<'_> {
-    /// The training text for a model's card: one entry for all files with the same credit and terms.
-    pub fn sources(&self) -> Vec<Source> {
-        let corpora =
-            self.corpora.iter().map(|corpus| (&corpus.path, &corpus.credit, &corpus.terms));
-        let monolingual =
-            self.monolingual.iter().map(|text| (&text.path, &text.credit, &text.terms));
-        let mut named = HashSet::new();
-        let mut sources: Vec<Source> = Vec::new();
-        for (path, credit, terms) in corpora.chain(monolingual) {
-            let name = card_name(path);
-            let [credit, terms] = [credit, terms].map(|text| text.clone().unwrap_or_default());
-            if !named.insert((path, credit.clone())) {
-                continue;
-            }
-            match sources.iter_mut().find(|source| source.credit == credit && source.terms == terms)
-            {
-                Some(source) => source.name += &format!(", {name}"),
-                None => sources.push(Source { name, credit, terms }),
-            }
-        }
-        sources
-    }
 }
 
 /// A model travels, so its card gives no more of a path than the part below the user's folders.

@@ -143,3 +143,23 @@ fn mistakes_in_a_recipe_are_named_in_one_line() {
         assert!(message.contains(expected) && !message.contains('\n'), "{keys}: {message}");
     }
 }
+
+#[test]
+fn a_swapped_pair_is_dropped_unless_the_recipe_keeps_it() {
+    let english = ["the boy", "the girl", "the teacher", "the neighbour"];
+    let spanish = ["el niño", "la niña", "la maestra", "el vecino"];
+    let sentence = |who: usize, whom: usize| {
+        (
+            format!("{} walks through the woods with {}", english[who], english[whom]),
+            format!("{} camina por el bosque junto a {}", spanish[who], spanish[whom]),
+        )
+    };
+    let sentences: Vec<_> = (0..16).map(|index| sentence(index / 4, index % 4)).collect();
+    let mut pairs: Vec<_> = sentences.iter().map(|(a, b)| (a.as_str(), b.as_str())).collect();
+    pairs[5] = (pairs[5].1, pairs[5].0);
+    let files = [("train", &pairs[..]), ("dev", &[("Sí", "Yes")])];
+    let dropped =
+        |keys| load(&[TRAIN, DEV, keys].concat(), &files).unwrap().cleaning.total().dropped;
+    assert_eq!(dropped(""), [(Rule::Language.reason(), 1)].into());
+    assert!(dropped("[cleaning]\nkeep_wrong_language = true").is_empty());
+}
