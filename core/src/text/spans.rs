@@ -109,13 +109,15 @@ fn word(text: &str, language: &Language) -> (usize, Option<Kind>) {
     if language.is_foreign(letters) {
         return (end, Some(Kind::Word));
     }
-    while language.habits.reads_tone_digits {
-        let tone = run_length(&text[end..], char::is_numeric);
-        if !(1..=LONGEST_TONE).contains(&text[end..end + tone].chars().count()) {
-            return (end, None);
+    if language.habits.reads_tone_digits {
+        loop {
+            let tone = run_length(&text[end..], char::is_numeric);
+            if !(1..=LONGEST_TONE).contains(&text[end..end + tone].chars().count()) {
+                return (end, None);
+            }
+            end += tone;
+            end += run_length(&text[end..], in_word);
         }
-        end += tone;
-        end += run_length(&text[end..], in_word);
     }
     match patterns::code_after(letters, &text[end..]) {
         Some(rest) => (end + rest, Some(Kind::Word)),

@@ -82,7 +82,7 @@ fn describe(info: &Info) -> Result<String, fmt::Error> {
     )?;
     let [cpu, gpu] =
         [card.compute.cpu_seconds, card.compute.gpu_seconds].map(|seconds| seconds / 60.0);
-    writeln!(text, "Training: {cpu:.0} minutes on a CPU, {gpu:.0} on a GPU")?;
+    writeln!(text, "Minutes of training: {cpu:.0} on a CPU, {gpu:.0} on a GPU")?;
 
     writeln!(text, "\nLanguages")?;
     for LanguageInfo { code, name, own_name, spellings } in &info.languages {
@@ -108,7 +108,9 @@ fn describe(info: &Info) -> Result<String, fmt::Error> {
             None => writeln!(text, "  {direction:11} not scored")?,
         }
     }
-    writeln!(text, "{}", card.scoring.trim())?;
+    if !card.scoring.is_empty() {
+        writeln!(text, "{}", card.scoring.trim())?;
+    }
 
     if !card.licence.is_empty() {
         writeln!(text, "\nLicence: {}", card.licence.trim())?;

@@ -101,14 +101,22 @@ pub fn glossary(
 ) -> Result<Vec<Term>> {
     // With `--from auto` the source is undetermined, for which `und` is the standard code.
     let code = |name| languages.find(name).map_or("und", |language| &language.code);
-    let read = read_glossary(path, code(&options.from), code(&options.to), encoding);
+    let (from, to) = (code(&options.from), code(&options.to));
+    let read = read_glossary(path, from, to, encoding);
     let (pairs, report) = read.map_err(|error| match error.kind {
         ErrorKind::NotFound if options.from == AUTO => {
             anyhow!("{}: give --from, to say which column holds the terms", path.display())
         }
+        ErrorKind::NotFound | ErrorKind::Ambiguous => anyhow!(
+            "{}: cannot tell which columns hold the terms; head them {from} and {to}",
+            path.display()
+        ),
         // The glossary has an option of its own, since it seldom comes from where the text did.
         _ => anyhow!(error.to_string().replace("--encoding", "--glossary-encoding")),
     })?;
+    if pairs.is_empty() {
+        eprintln!("warning: the glossary {} has no terms", path.display());
+    }
     report.to_string().lines().for_each(|line| eprintln!("warning: glossary: {line}"));
     let term = |Pair { source, target, .. }| Term {
         target: if target == source { String::new() } else { target },
