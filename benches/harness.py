@@ -7,6 +7,7 @@ import argparse
 import json
 import os
 import platform
+import statistics
 import subprocess
 import sys
 import time
@@ -26,6 +27,32 @@ class Finished:
     """Unknown on Windows."""
 
 
+@dataclass
+class Size:
+    """Of a standard byte Transformer."""
+
+    width: int
+    heads: int
+    feed_forward: int
+    encoder_layers: int
+    decoder_layers: int
+
+    @staticmethod
+    def standard(parameters: int) -> "Size":
+        """Width 256 and two decoder layers, with the encoder that comes nearest to `parameters`."""
+        sizes = (Size(256, 4, 1024, layers, 2) for layers in range(1, 49))
+        return min(sizes, key=lambda size: abs(size.parameters() - parameters))
+
+    def parameters(self) -> int:
+        attention, feed_forward = 4 * self.width**2, 2 * self.width * self.feed_forward
+        encoder = self.encoder_layers * (attention + feed_forward)
+        return encoder + self.decoder_layers * (2 * attention + feed_forward) + 3 * 257 * self.width
+
+    def __str__(self) -> str:
+        layers = f"{self.encoder_layers}+{self.decoder_layers}"
+        return f"{layers} layers of {self.width} ({self.parameters() / 1e6:.1f}M)"
+
+
 def run(*command: object) -> Finished:
     """Runs a command to its end. Its standard error passes through."""
     arguments = [str(part) for part in command]
@@ -42,7 +69,7 @@ def run(*command: object) -> Finished:
     return Finished(output, time.perf_counter() - start, peak)
 
 
-def run_peer(module: str, folder: Path, **job: Any) -> tuple[Any, float | None]:
+def run_peer(module: str, folder: Path, /, **job: Any) -> tuple[Any, float | None]:
     """Gives `job` to a module of peers/ in a process of its own: its answer and peak memory."""
     job_file = folder / "job.json"
     job_file.write_text(json.dumps(job), encoding="utf-8")
@@ -71,6 +98,12 @@ def read_pairs(prefix: str, source: str, target: str) -> list[tuple[str, str]]:
     return [(a.strip(), b.strip()) for a, b in zip(*sides, strict=True) if a.strip() and b.strip()]
 
 
+def distinct_pairs(options: argparse.Namespace) -> dict[str, str]:
+    """The dev set's references by source. A repeated sentence would be served from our cache."""
+    pairs = dict(read_pairs(options.dev, options.source, options.target))
+    return dict(list(pairs.items())[: options.lines])
+
+
 def lines_of(text: str) -> list[str]:
     return text.removesuffix("\n").split("\n")
 
@@ -95,6 +128,12 @@ def machine() -> str:
 
 def figure(value: float | None, decimals: int = 0, unit: str = "") -> str:
     return "" if value is None else f"{value:,.{decimals}f}{unit}"
+
+
+def latencies(seconds: Sequence[float]) -> list[str]:
+    """The median and the 95th percentile, in milliseconds."""
+    cuts = statistics.quantiles(seconds, n=20, method="inclusive")
+    return [figure(1000 * cuts[9], 1), figure(1000 * cuts[18], 1)]
 
 
 def print_table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:

@@ -9,44 +9,23 @@ Loading the model is not counted on either side.
 
 import argparse
 import json
-import statistics
 import subprocess
 import tempfile
 import time
-from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import harness
-from harness import figure
+from harness import Size, figure, latencies
 
-PAPER = {"width": 512, "heads": 2, "feed_forward": 1024, "encoder_layers": 5, "decoder_layers": 5}
-
-
-def parameters(size: dict[str, int]) -> int:
-    width, feed_forward = size["width"], 2 * size["width"] * size["feed_forward"]
-    encoder = size["encoder_layers"] * (4 * width**2 + feed_forward)
-    return encoder + size["decoder_layers"] * (8 * width**2 + feed_forward) + 3 * 259 * width
-
-
-def standard_size(wanted: int) -> dict[str, int]:
-    fixed = {"width": 256, "heads": 4, "feed_forward": 1024, "decoder_layers": 2}
-    sizes = [{**fixed, "encoder_layers": layers} for layers in range(1, 49)]
-    return min(sizes, key=lambda size: abs(parameters(size) - wanted))
-
-
-def latencies(seconds: Sequence[float]) -> list[str]:
-    """The median and the 95th percentile, in milliseconds."""
-    cuts = statistics.quantiles(seconds, n=20)
-    return [figure(1000 * cuts[9], 1), figure(1000 * cuts[18], 1)]
+PAPER = Size(width=512, heads=2, feed_forward=1024, encoder_layers=5, decoder_layers=5)
 
 
 class Bench:
     def __init__(self, options: argparse.Namespace, folder: Path) -> None:
         self.options, self.folder = options, folder
-        pairs = harness.read_pairs(options.dev, options.source, options.target)
-        # A repeated sentence would come from our cache.
-        dev = dict(list(dict(pairs).items())[: options.lines])
+        dev = harness.distinct_pairs(options)
         self.sources = list(dev)
         self.source_file = harness.write_lines(folder / "sources.txt", self.sources)
         self.references = harness.write_lines(folder / "references.txt", list(dev.values()))
@@ -88,7 +67,7 @@ class Bench:
         job = {"model": str(self.folder / model), "device": device, "threads": 1, **job}
         return harness.run_peer("ctranslate", self.folder, sources=self.sources, **job)
 
-    def compare(self, beam: int, peers: dict[str, dict[str, int]], members: int) -> list[list[str]]:
+    def compare(self, beam: int, peers: dict[str, Size], members: int) -> list[list[str]]:
         rows: list[tuple[str, list[float], float, float | None, str]] = []
         lengths = []
         ours_file = ours_single = 0.0
@@ -111,8 +90,7 @@ class Bench:
                 ]
                 timed[batch] = min(runs, key=lambda run: sum(run[0]))
             best = min(timed, key=lambda batch: sum(timed[batch][0]))
-            layers = f"{size['encoder_layers']}+{size['decoder_layers']} of {size['width']}"
-            name = f"CTranslate2, {layers} ({parameters(size) / 1e6:.1f}M), batches of {best}"
+            name = f"CTranslate2, {size}, batches of {best}"
             rows.append((name, timed[1][0], sum(timed[best][0]), timed[best][1], ""))
         return [
             [
@@ -136,13 +114,13 @@ def main() -> None:
     options = parser.parse_args()
 
     info = json.loads(harness.run(options.byteglot, "info", options.model, "--json").output)
-    peers = {"standard": standard_size(info["parameters"])}
+    peers = {"standard": Size.standard(info["parameters"])}
     if options.paper:
         peers["paper"] = PAPER
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(options, Path(folder))
         for model, size in peers.items():
-            bench.peer(model, size=size)
+            bench.peer(model, size=asdict(size))
         rows = [
             row for beam in options.beams for row in bench.compare(beam, peers, info["members"])
         ]

@@ -9,26 +9,18 @@ import statistics
 import sys
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+
+from harness import Size
 
 # The package imports PyTorch for its converters if it can, which is not the engine's memory.
 sys.modules["torch"] = None  # type: ignore[assignment]
 import ctranslate2
 
 TOKENS = ["<unk>", "<s>", "</s>", *map(str, range(256))]
-
-
-@dataclass
-class Size:
-    width: int
-    heads: int
-    feed_forward: int
-    encoder_layers: int
-    decoder_layers: int
 
 
 def build(size: Size, folder: str) -> None:
