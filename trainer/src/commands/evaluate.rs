@@ -11,7 +11,7 @@ use byteglot_formats::Encoding;
 use serde_json::json;
 
 use super::UsageError;
-use crate::data::{DevSet, DevSpec};
+use crate::data::{DevSet, DevSpec, Selection};
 use crate::device::DeviceArgs;
 use crate::evaluate::{Evaluation, directions, evaluate, record, table};
 use crate::recipe::Recipe;
@@ -26,6 +26,8 @@ pub struct Args {
     /// A dev set: a prefix (PATH.gn, PATH.es) or any corpus file. May be repeated
     #[arg(long, value_name = "PATH")]
     dev: Vec<PathBuf>,
+    #[command(flatten)]
+    select: Selection,
     /// Take the dev sets of a recipe
     #[arg(long, value_name = "FILE")]
     recipe: Option<PathBuf>,
@@ -137,7 +139,7 @@ impl Args {
         let mut sets = Vec::new();
         for path in &self.dev {
             for [from, to] in self.languages_of(path, header)? {
-                let spec = DevSpec { path: path.clone(), from, to, columns: None };
+                let spec = DevSpec { path: path.clone(), from, to, select: self.select.clone() };
                 sets.push(DevSet::load(&spec, Path::new(""), self.encoding)?);
             }
         }

@@ -17,7 +17,7 @@ use byteglot_formats::Encoding;
 
 use super::UsageError;
 use crate::{
-    data::{CorpusSpec, DataSpec, Dataset, DevSpec, MonolingualSpec},
+    data::{CorpusSpec, DataSpec, Dataset, DevSpec, MonolingualSpec, Selection},
     device::DeviceArgs,
     evaluate::{self, Evaluation},
     models,
@@ -28,13 +28,15 @@ use crate::{
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A corpus: a prefix (PATH.gn, PATH.es), a file or a folder. May be repeated
-    #[arg(long, value_name = "PATH", requires_all = ["from", "to"])]
+    /// A corpus: a prefix (PATH.gn, PATH.es), a file or a folder. Several are read as one
+    #[arg(long, value_name = "PATH", num_args = 1.., requires_all = ["from", "to"])]
     data: Vec<PathBuf>,
     #[arg(long, value_name = "LANGUAGE")]
     from: Option<String>,
     #[arg(long, value_name = "LANGUAGE")]
     to: Option<String>,
+    #[command(flatten)]
+    select: Selection,
     /// Pairs to score and never train on [default: a sample held out of the data]
     #[arg(long, value_name = "PATH", requires_all = ["from", "to"])]
     dev: Option<PathBuf>,
@@ -213,9 +215,13 @@ impl Args {
     /// Paths on the command line are made absolute, since a recipe's start in another folder.
     fn add_data(&self, recipe: &mut Recipe) -> Result<()> {
         if let (Some(from), Some(to)) = (&self.from, &self.to) {
-            for path in &self.data {
-                let corpus = CorpusSpec::new(std::path::absolute(path)?, from, to);
-                recipe.corpora.push(CorpusSpec { both_ways: self.recipe.is_none(), ..corpus });
+            if let Some((first, others)) = self.data.split_first() {
+                recipe.corpora.push(CorpusSpec {
+                    with: others.iter().map(std::path::absolute).collect::<Result<_, _>>()?,
+                    select: self.select.clone(),
+                    both_ways: self.recipe.is_none(),
+                    ..CorpusSpec::new(std::path::absolute(first)?, from, to)
+                });
             }
             if let Some(path) = &self.dev {
                 recipe.dev.insert(
@@ -224,7 +230,7 @@ impl Args {
                         path: std::path::absolute(path)?,
                         from: from.clone(),
                         to: to.clone(),
-                        columns: None,
+                        select: self.select.clone(),
                     },
                 );
             }

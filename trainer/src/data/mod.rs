@@ -31,7 +31,8 @@ use filter::DevText;
 pub use lines::Lines;
 use read::Text;
 pub use spec::{
-    Cleaning, CorpusSpec, DataSpec, DevSpec, LineRange, MonolingualSpec, Replacement, card_name,
+    Cleaning, CorpusSpec, DataSpec, DevSpec, LineRange, MonolingualSpec, Replacement, Selection,
+    card_name,
 };
 pub use tally::{CleaningReport, Tally};
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use byteglot_formats::{Encoding, Pair, ReadOptions, read_lines, read_pairs};
+use byteglot_formats::{Encoding, Pair, ReadOptions, read_corpus, read_lines, read_pairs};
 use regex::Regex;
 
 use super::filter::DevText;
@@ -168,22 +168,17 @@ fn matches(pattern: &Option<Regex>, text: &str) -> bool {
     pattern.as_ref().is_some_and(|pattern| pattern.is_match(text))
 }
 
-fn options(encoding: Encoding, columns: &Option<[String; 2]>) -> ReadOptions {
-    let [source, target] =
-        columns.clone().map(|names| names.map(|name| vec![name])).unwrap_or_default();
-    ReadOptions { encoding, source, target, ..ReadOptions::default() }
-}
-
 pub fn corpus(spec: &CorpusSpec, data: &DataSpec, dev: &DevText) -> Result<Text<2>> {
     let part = spec.lines.map(|[first, last]| format!(" lines {first}-{last}"));
     let name = format!("{}{}", spec.path.display(), part.unwrap_or_default());
     let languages = [canonical(&spec.from), canonical(&spec.to)];
     let repairs =
         Repairs::new(spec, &languages, data.cleaning).with_context(|| format!("corpus {name}"))?;
-    let options =
-        ReadOptions { sheet: spec.sheet.clone(), ..options(data.encoding, &spec.columns) };
+    let options = spec.select.options(data.encoding);
+    let paths: Vec<_> =
+        [&spec.path].into_iter().chain(&spec.with).map(|path| data.root.join(path)).collect();
     let mut text = Text::new(name, languages);
-    let report = read_pairs(&data.root.join(&spec.path), &spec.from, &spec.to, &options, |pair| {
+    let report = read_corpus(&paths, Some(&spec.from), Some(&spec.to), &options, |pair| {
         if repairs.selects(&pair) {
             text.push(repairs.apply(pair, dev));
         }
@@ -197,17 +192,21 @@ pub fn monolingual(spec: &MonolingualSpec, data: &DataSpec, dev: &DevText) -> Re
     let replacements =
         Replacements::new(for_language(&data.cleaning.replace, &language).into_iter().flatten())?;
     let mut text = Text::new(spec.path.display().to_string(), [language]);
-    let report = read_lines(&data.root.join(&spec.path), &options(data.encoding, &None), |line| {
-        let wanted = if matches(&skip, &line) { Err(Rule::Skipped) } else { dev.check(&line) };
-        text.push(wanted.map(|()| [replacements.apply(line)]));
-    })?;
+    let report = read_lines(
+        &data.root.join(&spec.path),
+        &ReadOptions { encoding: data.encoding, ..ReadOptions::default() },
+        |line| {
+            let wanted = if matches(&skip, &line) { Err(Rule::Skipped) } else { dev.check(&line) };
+            text.push(wanted.map(|()| [replacements.apply(line)]));
+        },
+    )?;
     text.finish(report)
 }
 
 impl DevSet {
     /// Reads a dev set whole and unchanged, so that its scores compare with published ones.
     pub fn load(spec: &DevSpec, root: &Path, encoding: Encoding) -> Result<Self> {
-        let options = ReadOptions { verbatim: true, ..options(encoding, &spec.columns) };
+        let options = ReadOptions { verbatim: true, ..spec.select.options(encoding) };
         let (mut sources, mut targets) = (Vec::new(), Vec::new());
         read_pairs(&root.join(&spec.path), &spec.from, &spec.to, &options, |pair| {
             if !pair.source.trim().is_empty() || !pair.target.trim().is_empty() {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 
 use byteglot_core::text::{Language, Spelling};
-use byteglot_formats::Encoding;
+use byteglot_formats::{Encoding, ReadOptions};
 use serde::{Deserialize, Serialize};
 
 /// Everything that decides what a model is trained on.
@@ -32,6 +32,33 @@ pub fn card_name(path: &Path) -> String {
     shown.to_string_lossy().into_owned()
 }
 
+/// Where the two sides are in a file whose languages do not name them.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, clap::Args)]
+#[serde(default, deny_unknown_fields)]
+pub struct Selection {
+    /// The source's column, tier or marker, where its language does not name it. Repeat it if the
+    /// files differ
+    #[arg(long, value_name = "NAME")]
+    pub source: Vec<String>,
+    /// The same for the target
+    #[arg(long, value_name = "NAME")]
+    pub target: Vec<String>,
+    /// The one sheet of a workbook to read
+    #[arg(long, value_name = "NAME")]
+    pub sheet: Option<String>,
+}
+
+impl Selection {
+    fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+
+    pub fn options(&self, encoding: Encoding) -> ReadOptions {
+        let Self { source, target, sheet } = self.clone();
+        ReadOptions { encoding, source, target, sheet, verbatim: false }
+    }
+}
+
 /// A regular expression and what replaces each match, where `${1}` is its first group.
 pub type Replacement = [String; 2];
 
@@ -56,10 +83,11 @@ pub struct CorpusSpec {
     #[serde(default = "yes")]
     pub both_ways: bool,
 
-    /// The columns, tiers or markers of the two sides, where the languages do not name them.
-    pub columns: Option<[String; 2]>,
-    /// The one sheet of a workbook to read.
-    pub sheet: Option<String>,
+    /// More paths to read with `path` as one corpus, such as the other of two subtitle files.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub with: Vec<PathBuf>,
+    #[serde(default, skip_serializing_if = "Selection::is_empty")]
+    pub select: Selection,
     /// Uses these lines only.
     pub lines: Option<LineRange>,
     /// By language: uses only the pairs in which that side matches a regular expression.
@@ -108,8 +136,8 @@ impl CorpusSpec {
             weight: one(),
             domain: None,
             both_ways: yes(),
-            columns: None,
-            sheet: None,
+            with: Vec::new(),
+            select: Selection::default(),
             lines: None,
             only_matching: BTreeMap::new(),
             skip: Vec::new(),
@@ -145,8 +173,8 @@ pub struct DevSpec {
     pub path: PathBuf,
     pub from: String,
     pub to: String,
-    /// The columns, tiers or markers of the two sides, where the languages do not name them.
-    pub columns: Option<[String; 2]>,
+    #[serde(default, skip_serializing_if = "Selection::is_empty")]
+    pub select: Selection,
 }
 
 /// The `[cleaning]` table. Empty sides and overlap with a dev set are always dropped.

@@ -7,7 +7,7 @@ use byteglot_core::file::{Card, Header, Model, Source};
 
 use super::sampler::Stream;
 use crate::{
-    data::Dataset,
+    data::{Dataset, card_name},
     recipe::{CardText, Recipe},
 };
 
@@ -57,13 +57,14 @@ pub fn header(recipe: &Recipe, dataset: &Dataset, init: Option<&Model>) -> Resul
 /// name the person who made it.
 pub fn without_folders(recipe: &Recipe) -> Recipe {
     let mut public = recipe.clone();
-    let paths = (public.corpora.iter_mut().map(|corpus| &mut corpus.path))
-        .chain(public.monolingual.iter_mut().map(|text| &mut text.path))
-        .chain(public.dev.iter_mut().map(|dev| &mut dev.path))
-        .chain(public.stages.iter_mut().filter_map(|stage| stage.teacher.as_mut()));
-    for path in paths.filter(|path| path.has_root() || path.starts_with("..")) {
-        *path = path.file_name().unwrap_or_default().into();
-    }
+    let paths = (public
+        .corpora
+        .iter_mut()
+        .flat_map(|corpus| [&mut corpus.path].into_iter().chain(&mut corpus.with)))
+    .chain(public.monolingual.iter_mut().map(|text| &mut text.path))
+    .chain(public.dev.iter_mut().map(|dev| &mut dev.path))
+    .chain(public.stages.iter_mut().filter_map(|stage| stage.teacher.as_mut()));
+    paths.for_each(|path| *path = card_name(path).into());
     public
 }
 

@@ -274,6 +274,21 @@ fn init_takes_a_new_language_and_claims_only_what_it_was_trained_on() {
 }
 
 #[test]
+fn text_is_found_by_its_markers_and_monolingual_text_joins_in() {
+    let folder = toy_folder("[[stage]]\nsteps = 1");
+    let record = |(source, target): &(String, String)| {
+        format!("\\ref {source}\n\\tx {source}\n\\ft {target}\n\n")
+    };
+    folder.write("story.txt", toy_pairs()[..300].iter().map(record).collect::<String>());
+    let data =
+        "--data story.txt --from qaa --to qab --source tx --target ft --monolingual qab=unseen.qab";
+    folder.succeeds(&format!("train {data} --recipe tiny.toml --device cpu --out m.byteglot"));
+    let card = model(&folder, "m.byteglot").header.card;
+    assert!(card.sources.iter().map(|source| &source.name).eq(["story.txt", "unseen.qab"]));
+    assert!(card.recipe.contains("denoise = 0.2") && card.scores[0].sentences > 0);
+}
+
+#[test]
 fn bad_input_gets_one_line_that_names_the_cause() {
     let folder = toy_folder("[[stage]]\nsteps = 1");
     folder.write("short.qaa", "uno\ndos\n");

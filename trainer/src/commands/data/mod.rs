@@ -46,16 +46,8 @@ struct CorpusArgs {
     /// The target language, or its column, tier or marker [default: found from the files].
     #[arg(long, value_name = "LANGUAGE")]
     to: Option<String>,
-    /// The source's column, tier or marker, where its language does not name it. Repeat it if the
-    /// files differ.
-    #[arg(long, value_name = "NAME")]
-    source: Vec<String>,
-    /// The same for the target.
-    #[arg(long, value_name = "NAME")]
-    target: Vec<String>,
-    /// The one sheet of a workbook to read.
-    #[arg(long, value_name = "NAME")]
-    sheet: Option<String>,
+    #[command(flatten)]
+    select: crate::data::Selection,
     /// The files' encoding, if it is not UTF-8 or UTF-16 with a byte-order mark.
     #[arg(long, value_name = "NAME")]
     encoding: Option<Encoding>,
@@ -63,13 +55,7 @@ struct CorpusArgs {
 
 impl CorpusArgs {
     fn options(&self) -> ReadOptions {
-        ReadOptions {
-            encoding: self.encoding.unwrap_or_default(),
-            source: self.source.clone(),
-            target: self.target.clone(),
-            sheet: self.sheet.clone(),
-            verbatim: false,
-        }
+        self.select.options(self.encoding.unwrap_or_default())
     }
 
     fn read(&self, sink: impl FnMut(Pair)) -> Result<ReadReport> {
