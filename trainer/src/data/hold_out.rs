@@ -18,8 +18,11 @@ pub fn sample(corpora: &[Text<2>], spec: &DataSpec) -> Vec<DevSet> {
     // By languages, in the order first seen; then by fingerprint, which also drops repeats.
     let mut candidates: BTreeMap<[&str; 2], BTreeMap<u64, [&str; 2]>> = BTreeMap::new();
     let mut orientation = BTreeMap::new();
-    // Machine output makes no reference.
-    for (text, _) in corpora.iter().zip(spec.corpora).filter(|(_, corpus)| corpus.both_ways) {
+    // A one-way corpus may be machine output, so it serves only where there is no other.
+    let any_both_ways = spec.corpora.iter().any(|corpus| corpus.both_ways);
+    for (text, _) in
+        corpora.iter().zip(spec.corpora).filter(|(_, corpus)| corpus.both_ways == any_both_ways)
+    {
         let languages = text.languages.each_ref().map(String::as_str);
         let first_seen = *orientation.entry(sorted(languages)).or_insert(languages);
         let filter = Filter::new(text, spec.cleaning);
