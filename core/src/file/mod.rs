@@ -62,11 +62,7 @@ pub struct Model {
 impl Model {
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, LoadError> {
         let index = Index::read(bytes)?;
-        require_length(bytes, index.file_bytes())?;
-        if bytes.len() > index.file_bytes() {
-            let extra = bytes.len() - index.file_bytes();
-            return Err(LoadError::Damaged(format!("{extra} bytes follow its end")));
-        }
+        index.check_length(bytes.len() as u64)?;
         let members = (0..index.members())
             .map(|member| index.read_member(member, &bytes[index.member_range(member)]));
         Ok(Self { members: members.collect::<Result<_, _>>()?, header: index.header })
@@ -175,6 +171,16 @@ impl Index {
 
     pub fn file_bytes(&self) -> usize {
         self.member_range(self.members() - 1).end
+    }
+
+    /// Refuses a file that is shorter or longer than its header says.
+    pub fn check_length(&self, found: u64) -> Result<(), LoadError> {
+        let needed = self.file_bytes() as u64;
+        match found.checked_sub(needed) {
+            None => Err(LoadError::Truncated { found, needed }),
+            Some(0) => Ok(()),
+            Some(extra) => Err(LoadError::Damaged(format!("{extra} bytes follow its end"))),
+        }
     }
 
     /// Where a member lies in the file, in bytes.

@@ -1,0 +1,25 @@
+// `npm run build -- site single package [--model FILE]`. `cargo xtask` compiles the wasm first.
+
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { parseArgs } from "node:util";
+import { messageOf } from "../src/engine/remote";
+import { ROOT } from "./bundle";
+import { buildPackage } from "./package";
+import { buildOneFile, buildSite } from "./page";
+
+try {
+  const { values, positionals } = parseArgs({
+    allowPositionals: true,
+    options: { model: { type: "string" } },
+  });
+  const model = values.model ?? join(ROOT, "models", "default.byteglot");
+  if (!existsSync(model)) throw new Error(`there is no model at ${model}`);
+  const dist = join(ROOT, "dist");
+  if (positionals.includes("site")) await buildSite(model, join(dist, "web"));
+  if (positionals.includes("single")) await buildOneFile(model, join(dist, "byteglot.html"));
+  if (positionals.includes("package")) await buildPackage(model, dist);
+} catch (error) {
+  console.error(`error: ${messageOf(error)}`);
+  process.exitCode = 1;
+}

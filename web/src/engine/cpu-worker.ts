@@ -1,0 +1,4 @@
+import { Engine } from "./engine";
+import { expose } from "./remote";
+
+expose(new Engine("cpu"));

@@ -1,0 +1,94 @@
+// One copy of the model, on one device. A worker holds one; in Node, the program itself does.
+
+import init, { headerLength, joinWrappedLines, Translator } from "#engine";
+import type { Device, Draft, ModelInfo, Outline, SearchOptions, Warning } from "./types";
+
+/** As much of the model file as has arrived, and how many of its members to use. */
+export interface Ensemble {
+  file: Blob;
+  members: number;
+}
+
+interface Translation {
+  text: string;
+  warnings: Warning[];
+  sentences: Pick<Draft, "confidence" | "disagreement" | "words" | "alternatives">[];
+}
+
+const read = async (file: Blob, start: number, end: number | undefined) =>
+  new Uint8Array(await file.slice(start, end).arrayBuffer());
+
+export class Engine {
+  private opened?: { translator: Translator; info: ModelInfo };
+
+  constructor(private readonly device: Device) {}
+
+  /** Returns nothing if `start` ends before the header does, and more of the file is to come. */
+  async open(
+    module: WebAssembly.Module,
+    start: Blob,
+    fileBytes: number,
+  ): Promise<ModelInfo | undefined> {
+    await init({ module_or_path: module });
+    let header = await read(start, 0, 1024);
+    const needed = headerLength(header);
+    if (needed > start.size && start.size < fileBytes) return undefined;
+    header = await read(start, 0, needed);
+    const translator = await Translator.open(header, fileBytes);
+    this.opened = { translator, info: JSON.parse(translator.summary()) };
+    return this.opened.info;
+  }
+
+  private get model() {
+    if (!this.opened) throw new Error("no model is open");
+    return this.opened;
+  }
+
+  /** Loads or drops members until there are as many as asked for. */
+  async use({ file, members }: Ensemble): Promise<void> {
+    const { translator, info } = this.model;
+    while (translator.members > members) translator.dropLastMember();
+    for (let next = translator.members; next < members; next++) {
+      const start = info.memberEnds[next - 1] ?? info.firstMemberStart;
+      translator.addMember(await read(file, start, info.memberEnds[next]));
+    }
+  }
+
+  async outline(texts: string[], options: SearchOptions): Promise<Outline[]> {
+    return JSON.parse(await this.model.translator.outline(texts, JSON.stringify(options)));
+  }
+
+  async translate(ensemble: Ensemble, sentences: string[], options: SearchOptions) {
+    await this.use(ensemble);
+    const found = await this.model.translator.translate(sentences, JSON.stringify(options));
+    return (JSON.parse(found) as Translation[]).map(
+      ({ text, warnings, sentences: parts }): Draft => ({
+        text,
+        origin: this.device,
+        confidence: Math.min(1, ...parts.map((part) => part.confidence)),
+        disagreement: Math.max(0, ...parts.map((part) => part.disagreement)),
+        words: parts.flatMap((part) => part.words),
+        alternatives: (parts.length === 1 && parts[0]?.alternatives) || [],
+        unfinished: warnings.some((warning) => warning.kind === "unfinished"),
+      }),
+    );
+  }
+
+  async complete(ensemble: Ensemble, sentence: string, start: string, options: SearchOptions) {
+    await this.use(ensemble);
+    return this.model.translator.complete(sentence, start, JSON.stringify(options));
+  }
+
+  codeOf(name: string): string | undefined {
+    return this.model.translator.codeOf(name);
+  }
+
+  joinLines(text: string): string {
+    return joinWrappedLines(text);
+  }
+
+  free(): void {
+    this.opened?.translator.free();
+    this.opened = undefined;
+  }
+}

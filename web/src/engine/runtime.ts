@@ -1,0 +1,52 @@
+// Where engines come from. The page, the package in a browser and the package in Node differ here.
+
+import type { Engine } from "./engine";
+import { type Connection, connect } from "./remote";
+
+/** The CPU worker's source, filled in by the build. */
+declare const CPU_WORKER: string;
+
+export interface Started {
+  connection: Connection<Engine>;
+  module: WebAssembly.Module;
+}
+
+export interface Runtime {
+  cores: number;
+  startCpu(): Promise<Started>;
+  /** Fails, before downloading anything, if there is no adapter or only an unwanted one. */
+  startGpu(allowSoftware: boolean): Promise<Started>;
+}
+
+export interface GpuFiles {
+  wasm: Blob;
+  script: Blob;
+}
+
+export const compile = async (wasm: Blob) => WebAssembly.compile(await wasm.arrayBuffer());
+
+async function requireAdapter(allowSoftware: boolean): Promise<void> {
+  const adapter = await navigator.gpu?.requestAdapter({ powerPreference: "high-performance" });
+  if (!adapter) throw new Error("this browser offers no WebGPU adapter");
+  // Older browsers have no `info`, and so cannot show that theirs is a real GPU.
+  const { isFallbackAdapter = false, vendor, architecture, description } = adapter.info ?? {};
+  const imitations = /swiftshader|llvmpipe|lavapipe|software|basic render|warp/i;
+  const isReal =
+    adapter.info &&
+    !isFallbackAdapter &&
+    !imitations.test([vendor, architecture, description].join());
+  if (!isReal && !allowSoftware) throw new Error("the only adapter is a software one");
+}
+
+export function browserRuntime(cpu: WebAssembly.Module, gpu?: () => Promise<GpuFiles>): Runtime {
+  return {
+    cores: navigator.hardwareConcurrency || 1,
+    startCpu: async () => ({ connection: connect(CPU_WORKER), module: cpu }),
+    async startGpu(allowSoftware) {
+      if (!gpu) throw new Error("this copy was built without WebGPU");
+      await requireAdapter(allowSoftware);
+      const { wasm, script } = await gpu();
+      return { module: await compile(wasm), connection: connect(script) };
+    },
+  };
+}

@@ -1,0 +1,99 @@
+// What crosses from the wasm crate. Positions count UTF-16 units, as JavaScript's strings do.
+
+export interface Range {
+  start: number;
+  end: number;
+}
+
+/** A glossary's row. An empty target keeps the source as it is, as for a name. */
+export interface Term {
+  source: string;
+  target: string;
+}
+
+export interface Direction {
+  from: string;
+  to: string;
+}
+
+export interface LanguageInfo {
+  code: string;
+  /** In English. */
+  name: string;
+  ownName: string | null;
+  /** Letters that a Spanish keyboard lacks. */
+  keys: string[];
+  /** The spellings that it can be written in, if there is a choice. */
+  spellings: string[];
+}
+
+/** From the model's card. */
+export interface Quality {
+  chrf: number;
+  /** How far `chrf` is above the better of two controls that do not translate at all. */
+  lead: number;
+  sentences: number;
+  /** Whether confidence predicted chrF on those sentences. */
+  confidenceIsTelling: boolean;
+}
+
+export interface DirectionInfo extends Direction {
+  /** The language that it goes through, if the model was not trained on it. */
+  via: string | null;
+  quality: Quality | null;
+}
+
+export interface ModelInfo {
+  name: string;
+  fitness: string;
+  licence: string;
+  sources: { name: string; credit: string; terms: string }[];
+  languages: LanguageInfo[];
+  directions: DirectionInfo[];
+  /** Byte positions in the file. Each member starts where the one before it ends. */
+  firstMemberStart: number;
+  memberEnds: number[];
+}
+
+/** core's `Options`. */
+export interface SearchOptions extends Direction {
+  beam?: number;
+  n_best?: number;
+  glossary?: Term[];
+  spelling?: string;
+}
+
+export type Warning =
+  { kind: "wrong-language"; likely: string } | { kind: "foreign-script" } | { kind: "unfinished" };
+
+export interface Outline extends Direction {
+  via: string | null;
+  warnings: Warning[];
+  looksWrapped: boolean;
+  /** The sentences. What lies between them is copied. */
+  ranges: Range[];
+}
+
+export interface Certainty {
+  /** The members' mean probability, from 0 to 1. */
+  confidence: number;
+  /** The gap between the most and the least convinced member, from 0 to 1. */
+  disagreement: number;
+}
+
+export interface Word extends Certainty {
+  /** Where it is in its sentence's translation. */
+  output: Range;
+}
+
+export type Device = "cpu" | "gpu";
+
+/** One sentence's translation. */
+export interface Draft extends Certainty {
+  text: string;
+  origin: Device | "correction" | "corpus";
+  words: Word[];
+  alternatives: string[];
+  /** The model did not finish it within the length allowed. */
+  unfinished: boolean;
+}

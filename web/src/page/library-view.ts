@@ -1,0 +1,143 @@
+// The glossary, the corrections and the user's own corpus: listing, importing and exporting them.
+
+import type { Direction } from "../engine/types";
+import {
+  corpusKey,
+  corrections,
+  type Entry,
+  forget,
+  glossary,
+  type PairList,
+  recall,
+  remember,
+  type StoredCorpus,
+} from "../library/store";
+import { byId, create, iconButton, pickFile, saveFile, table } from "./dom";
+import { withFiles } from "./human";
+import { dismiss, notify, reporting } from "./notices";
+import { announce, direction, nameOf, onChange } from "./session";
+import { t } from "./strings";
+
+const UNSAVED_BEFORE_ASKING = 10;
+
+/** An action on the data of the chosen direction, after which the page is brought up to date. */
+const action = <A extends unknown[]>(run: (direction: Direction, ...args: A) => Promise<unknown>) =>
+  reporting(async (...args: A) => {
+    const actual = direction();
+    if (!actual) return notify("failure", { text: t("chooseLanguage"), kind: "failure" });
+    await run(actual, ...args).finally(() => announce("library"));
+  });
+
+async function exportList(list: PairList, { from, to }: Direction, format: "tmx" | "tsv") {
+  const entries = await list.of({ from, to });
+  const file = await withFiles((files) => files.write(entries, { from, to }, format));
+  saveFile(`${list.name}.${from}-${to}.${format}`, file);
+  await list.markBackedUp(entries);
+}
+
+async function importList(list: PairList, { from, to }: Direction, file: File) {
+  const isGlossary = list === glossary;
+  const [pairs, skipped] = await withFiles((files) => files.read(file, { from, to }, isGlossary));
+  const differing = await list.merge(pairs.map((pair) => ({ ...pair, from, to, backedUp: true })));
+  const lines = [
+    t("imported", { name: file.name, count: pairs.length }),
+    differing > 0 && t("keptYours", { count: differing }),
+    skipped.trim(),
+  ];
+  notify("import", { text: lines.filter(Boolean).join("\n"), kind: "news" });
+}
+
+async function loadCorpus({ from, to }: Direction, file: File) {
+  const { name } = file;
+  byId("corpus-status", "p").textContent = t("corpusReading", { name });
+  const { pairs, count, report } = await withFiles((files) => files.readCorpus(file, { from, to }));
+  if (report) notify("import", { text: report.trim() });
+  if (count === 0) return notify("failure", { text: t("noPairs", { name }), kind: "failure" });
+  const corpus: StoredCorpus = { from, to, name, count, pairs, loadedAt: Date.now() };
+  await remember(corpusKey(corpus), corpus);
+}
+
+function entryActions(list: PairList, entry: Entry): HTMLElement {
+  const values = { text: entry.source };
+  const buttons = [
+    iconButton(
+      "close",
+      t("removeEntry", values),
+      action(() => list.remove(entry)),
+    ),
+  ];
+  const edit = () => {
+    byId("term", "input").value = entry.source;
+    byId("term-translation", "input").value = entry.target;
+    byId("term-translation", "input").focus();
+  };
+  if (list === glossary) buttons.unshift(iconButton("edit", t("edit", values), edit));
+  return create("span", {}, buttons);
+}
+
+async function show(): Promise<void> {
+  const actual = direction();
+  for (const list of [glossary, corrections]) {
+    const entries = actual ? (await list.of(actual)).reverse() : [];
+    const headings = actual ? [nameOf(actual.from), nameOf(actual.to), t("actions")] : [];
+    const cells = (entry: Entry) => [entry.source, entry.target, entryActions(list, entry)];
+    byId(`${list.name}-list`).replaceChildren(table(headings, entries, cells));
+    for (const button of document.querySelectorAll(`[id^="export-${list.name}"]`)) {
+      button.toggleAttribute("disabled", entries.length === 0);
+    }
+  }
+  const corpus = actual && (await recall<StoredCorpus>(corpusKey(actual)));
+  const status = corpus ? t("corpusLoaded", { name: corpus.name, count: corpus.count }) : "";
+  byId("corpus-status", "p").textContent = status;
+  byId("remove-corpus", "button").hidden = !corpus;
+}
+
+async function askForBackup(): Promise<void> {
+  const unsaved = (await corrections.all()).filter((entry) => !entry.backedUp);
+  if (unsaved.length < UNSAVED_BEFORE_ASKING) return dismiss("backup");
+  const directions = new Map(unsaved.map((entry) => [`${entry.from} ${entry.to}`, entry]));
+  const run = async () => {
+    for (const each of directions.values()) await exportList(corrections, each, "tmx");
+    announce("library");
+  };
+  const text = t("backupWanted", { count: unsaved.length });
+  notify("backup", { text, action: { label: t("backUp"), run } });
+}
+
+export function setUpLibraryView(): void {
+  const onClick = (id: string, onclick: () => unknown) =>
+    Object.assign(byId(id, "button"), { onclick });
+  const form = byId("add-term", "form");
+  const addTerm = action(async (actual) => {
+    const [source = "", target = ""] = ["term", "term-translation"].map((id) =>
+      byId(id, "input").value.trim(),
+    );
+    if (source) await glossary.put([{ ...actual, source, target, backedUp: false }]);
+    form.reset();
+    byId("term", "input").focus();
+  });
+  form.onsubmit = (event) => {
+    event.preventDefault();
+    void addTerm();
+  };
+  for (const list of [glossary, corrections]) {
+    const read = action((actual, file: File) => importList(list, actual, file));
+    onClick(`import-${list.name}`, () => pickFile(read));
+    onClick(
+      `export-${list.name}-tsv`,
+      action((actual) => exportList(list, actual, "tsv")),
+    );
+  }
+  onClick(
+    "export-corrections-tmx",
+    action((actual) => exportList(corrections, actual, "tmx")),
+  );
+  onClick("load-corpus", () => pickFile(action(loadCorpus)));
+  onClick(
+    "remove-corpus",
+    action((actual) => forget(corpusKey(actual))),
+  );
+  onChange(["direction", "detected", "library"], show);
+  onChange(["library"], askForBackup);
+  void askForBackup();
+}

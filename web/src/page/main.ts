@@ -1,0 +1,71 @@
+// Starts the page.
+
+import { setUpDocumentsView, translateDocument } from "./documents-view";
+import { byId } from "./dom";
+import { setUpLanguages } from "./languages";
+import { setUpLibraryView } from "./library-view";
+import { loadModel, openOwnModel } from "./model";
+import { report, reporting } from "./notices";
+import { adoptEmbeddedLibrary, keepBlankPage } from "./one-file";
+import { setUpQuality } from "./quality";
+import { setUpReview } from "./review";
+import { setUpSettings } from "./settings";
+import { translateMarkup } from "./strings";
+import { setUpTextView } from "./text-view";
+import { restoreText } from "./typed-text";
+
+/** A wasm module whose one function uses a SIMD instruction. */
+const SIMD_PROBE = "0061736d010000000105016000017b030201000a080106004100fd0f0b";
+
+function isSupported(): boolean {
+  const probe = Uint8Array.from(SIMD_PROBE.match(/../g) ?? [], (byte) => Number.parseInt(byte, 16));
+  const needed = ["WebAssembly", "Worker", "DecompressionStream", "HTMLDialogElement"];
+  return needed.every((name) => Reflect.get(window, name)) && WebAssembly.validate(probe);
+}
+
+function showView(chosen: string): void {
+  for (const button of document.querySelectorAll<HTMLElement>("[data-view]")) {
+    const { view } = button.dataset;
+    button.setAttribute("aria-current", `${view === chosen}`);
+    byId(`${view}-view`).hidden = view !== chosen;
+  }
+  byId("text-extras").hidden = chosen !== "text";
+}
+
+/** A file may be dropped anywhere: a model is opened, and anything else is translated. */
+function acceptDrops(): void {
+  const hasFiles = (event: DragEvent) => event.dataTransfer?.types.includes("Files");
+  addEventListener("dragover", (event) => hasFiles(event) && event.preventDefault());
+  addEventListener("drop", (event) => {
+    const file = event.dataTransfer?.files[0];
+    if (!file) return;
+    event.preventDefault();
+    if (/\.byteglot$/i.test(file.name)) return reporting(openOwnModel)(file);
+    showView("documents");
+    return translateDocument(file);
+  });
+}
+
+function start(): void {
+  if (!isSupported()) return;
+  keepBlankPage();
+  translateMarkup();
+  byId("unsupported").hidden = true;
+  byId("app").hidden = false;
+  for (const button of document.querySelectorAll<HTMLElement>("[data-view]")) {
+    button.onclick = () => showView(button.dataset.view ?? "text");
+  }
+  restoreText();
+  setUpLanguages();
+  setUpQuality();
+  setUpSettings();
+  setUpReview();
+  setUpTextView();
+  setUpDocumentsView();
+  setUpLibraryView();
+  acceptDrops();
+  void adoptEmbeddedLibrary().catch(report).then(loadModel);
+}
+
+// The list of assets comes after this script, and in a one-file page it is most of the file.
+addEventListener("DOMContentLoaded", start);

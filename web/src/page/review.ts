@@ -1,0 +1,136 @@
+// One sentence at a time: alternatives, similar human translations, and the user's correction.
+
+import type { Passage, Sentence } from "../engine/passage";
+import type { Draft } from "../engine/types";
+import { corrections } from "../library/store";
+import { byId, create, insertText } from "./dom";
+import { examplesFor, isHuman } from "./human";
+import { report, reporting } from "./notices";
+import { doubtfulWords, showsDoubt } from "./quality";
+import { announce, session, settingsFor } from "./session";
+import { t } from "./strings";
+
+const ALTERNATIVES = 4;
+
+let passage: Passage | undefined;
+/** Which sentence is under review, if any. */
+let index: number | undefined;
+/** What the panel was last filled for, so that a redraw does not wipe the user's edit. */
+let shown = "";
+
+const draftBox = () => byId("draft", "textarea");
+const current = () => (index === undefined ? undefined : passage?.sentences[index]);
+
+function offer(text: string, badge?: string): HTMLElement {
+  const onclick = () => {
+    draftBox().select();
+    insertText(draftBox(), text);
+  };
+  const parts = [create("span", { lang: passage?.to, dir: "auto" }, [text])];
+  if (badge) parts.push(create("span", { className: "badge" }, [badge]));
+  return create("li", {}, [create("button", { onclick }, parts)]);
+}
+
+async function showHelp(sentence: Sentence, draft: Draft, { from, to }: Passage): Promise<void> {
+  const key = shown;
+  const list = byId("alternatives", "ul");
+  const badge = t(draft.origin === "correction" ? "yours" : "human");
+  list.replaceChildren(offer(draft.text, isHuman(draft) ? badge : undefined));
+  byId("examples-part").hidden = true;
+
+  const examples = await examplesFor(sentence.source, { from, to });
+  if (key !== shown) return;
+  const items = examples.map(({ source, target }) =>
+    create("li", {}, [
+      create("p", { lang: from, className: "small" }, [source]),
+      create("p", { lang: to }, [target]),
+    ]),
+  );
+  byId("examples", "ul").replaceChildren(...items);
+  byId("examples-part").hidden = items.length === 0;
+
+  const settings = await settingsFor({ from, to });
+  const others = (await session.pool?.alternatives(sentence.source, ALTERNATIVES, settings)) ?? [];
+  if (key === shown)
+    list.append(...others.filter((text) => text !== draft.text).map((text) => offer(text)));
+}
+
+function show(): void {
+  const sentence = current();
+  const draft = sentence?.draft;
+  const output = byId("translation");
+  output.querySelector(".chosen")?.classList.remove("chosen");
+  byId("review", "section").hidden = !draft;
+  if (!passage || index === undefined || !sentence || !draft) {
+    shown = "";
+    return;
+  }
+  const count = passage.sentences.length;
+  output.children[index]?.classList.add("chosen");
+  byId("review-title", "h2").textContent = t("reviewTitle", { number: index + 1, count });
+  byId("previous-sentence", "button").disabled = index === 0;
+  byId("next-sentence", "button").disabled = index === count - 1;
+
+  const key = JSON.stringify([passage.from, passage.to, sentence.source, draft.text, draft.origin]);
+  if (key === shown) return;
+  shown = key;
+  Object.assign(byId("review-source", "p"), { textContent: sentence.source, lang: passage.from });
+  Object.assign(draftBox(), { value: draft.text, lang: passage.to });
+  // Said in words too, because a screen reader does not announce underlines.
+  const doubts = showsDoubt(passage) ? doubtfulWords(draft) : [];
+  const words = doubts.map(({ output: { start, end } }) => draft.text.slice(start, end)).join(", ");
+  byId("review-doubts", "p").textContent = words && t("doubts", { words });
+  showHelp(sentence, draft, passage).catch((error) => key === shown && report(error));
+}
+
+function select(chosen: number | undefined): void {
+  index = chosen;
+  show();
+  (index === undefined ? byId("open-review", "button") : draftBox()).focus();
+}
+
+/** Tells the panel what the translation box now shows. */
+export function reviewPassage(latest: Passage | undefined): void {
+  passage = latest;
+  if (!current()) index = undefined;
+  byId("open-review", "button").disabled = !passage?.sentences.length;
+  show();
+}
+
+async function complete(): Promise<void> {
+  const [sentence, box] = [current(), draftBox()];
+  if (!passage || !sentence || !session.pool) return;
+  const [key, typed] = [shown, box.value];
+  const start = typed.slice(0, box.selectionStart);
+  const text = await session.pool.complete(sentence.source, start, await settingsFor(passage));
+  if (key !== shown || box.value !== typed) return;
+  box.select();
+  insertText(box, text);
+  box.setSelectionRange(start.length, text.length);
+}
+
+async function keep(): Promise<void> {
+  const sentence = current();
+  const target = draftBox()
+    .value.replace(/\s*\n\s*/g, " ")
+    .trim();
+  if (!passage || !sentence || !target) return;
+  const { from, to } = passage;
+  await corrections.put([{ from, to, source: sentence.source, target, backedUp: false }]);
+  announce("library");
+}
+
+export function setUpReview(): void {
+  const output = byId("translation");
+  output.onclick = ({ target }) => {
+    const sentence = target instanceof Element && target.closest(".sentence");
+    // A drag selects text to copy, and must not open anything.
+    if (sentence && getSelection()?.isCollapsed) select([...output.children].indexOf(sentence));
+  };
+  byId("open-review", "button").onclick = () => select(index ?? 0);
+  byId("previous-sentence", "button").onclick = () => select((index ?? 0) - 1);
+  byId("next-sentence", "button").onclick = () => select((index ?? 0) + 1);
+  byId("close-review", "button").onclick = () => select(undefined);
+  byId("complete", "button").onclick = reporting(complete);
+  byId("keep", "button").onclick = reporting(keep);
+}

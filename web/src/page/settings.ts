@@ -1,0 +1,62 @@
+// The settings dialog.
+
+import { byId, create, pickFile, setOptions } from "./dom";
+import { forgetOwnModel, megabytes, openOwnModel } from "./model";
+import { reporting } from "./notices";
+import { saveAsOneFile } from "./one-file";
+import { prefer, preferences } from "./preferences";
+import { announce, chosen, languageOf, modelName, onChange, session } from "./session";
+import { t } from "./strings";
+import { reloadKeepingText } from "./typed-text";
+
+function showModel(): void {
+  const { pool } = session;
+  if (!pool) return;
+  const { memberEnds, fitness, licence, sources } = pool.info;
+  const all = ["", t("allMembers", { count: memberEnds.length })];
+  const fewer = memberEnds.slice(1).map((_, index) => [`${index + 1}`]);
+  setOptions(byId("members", "select"), [all, ...fewer], preferences.members);
+  const size = megabytes(memberEnds.at(-1) ?? 0);
+  byId("model-name", "p").textContent = t("modelSummary", { name: modelName(), size });
+  const credits = sources.map(({ name, credit, terms }) =>
+    [name, credit, terms].filter(Boolean).join(" · "),
+  );
+  const about = [fitness, licence, ...credits].filter(Boolean);
+  byId("model-about").replaceChildren(...about.map((text) => create("p", {}, [text])));
+  byId("model-card", "details").hidden = about.length === 0;
+  byId("forget-model", "button").hidden = !session.ownModel;
+  // Hashing needs `crypto.subtle`, which a plain-HTTP site lacks.
+  byId("save-page", "button").disabled = pool.members < memberEnds.length || !isSecureContext;
+}
+
+function showSpellings(): void {
+  const spellings = languageOf(chosen().to)?.spellings ?? [];
+  const options = [["", t("automatic")], ...spellings.map((name) => [name])];
+  setOptions(byId("spelling", "select"), options, preferences.spelling);
+  byId("spelling-field", "label").hidden = spellings.length < 2;
+}
+
+export function setUpSettings(): void {
+  const dialog = byId("settings", "dialog");
+  byId("open-settings", "button").onclick = () => dialog.showModal();
+  for (const name of ["interface", "device", "members", "beam", "spelling"] as const) {
+    const select = byId(name, "select");
+    select.value = preferences[name];
+    select.onchange = () => {
+      prefer({ [name]: select.value });
+      if (name === "interface") reloadKeepingText();
+      else announce("settings");
+    };
+  }
+  const open = reporting((file: File) => {
+    dialog.close();
+    return openOwnModel(file);
+  });
+  byId("choose-model", "button").onclick = () => pickFile(open);
+  byId("forget-model", "button").onclick = reporting(forgetOwnModel);
+  byId("save-page", "button").onclick = reporting(() =>
+    saveAsOneFile(byId("include-library", "input").checked),
+  );
+  onChange(["model", "members"], showModel);
+  onChange(["direction"], showSpellings);
+}
