@@ -22,7 +22,7 @@ export const wasm = (name: WasmBuild) => readBlob(generated(name, "bindings_bg.w
 export async function bundle(
   entry: string,
   constants: Record<string, unknown> = {},
-  { engine = "cpu", ...options }: BuildOptions & { engine?: WasmBuild } = {},
+  options: BuildOptions = {},
 ): Promise<string> {
   const define = Object.entries(constants).map(([name, value]) => [name, JSON.stringify(value)]);
   const { outputFiles } = await build({
@@ -31,10 +31,6 @@ export async function bundle(
     minify: true,
     // The oldest browsers that the page promises to work in.
     target: ["chrome109", "firefox115", "safari16.4"],
-    alias: {
-      "#engine": generated(engine, "bindings.js"),
-      "#files": generated("files", "bindings.js"),
-    },
     loader: { ".woff2": "dataurl", ".svg": "dataurl" },
     define: Object.fromEntries(define),
     ...options,
@@ -44,4 +40,5 @@ export async function bundle(
 }
 
 export const cpuWorker = () => bundle("engine/cpu-worker.ts");
-export const gpuWorker = () => bundle("engine/gpu-worker.ts", {}, { engine: "gpu" });
+export const gpuWorker = () =>
+  bundle("engine/gpu-worker.ts", {}, { alias: { "#engine": generated("gpu", "bindings.js") } });

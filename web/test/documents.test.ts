@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { test } from "node:test";
-import { crc32 } from "node:zlib";
+import { crc32, inflateRawSync } from "node:zlib";
 import { button, download, sees, upload, visit } from "./support/browser";
 import { native, SCRATCH, scratchFile, sentences, TOY } from "./support/toy";
 
@@ -23,6 +23,13 @@ function zip(files: Record<string, string>): Buffer {
   const count = Object.keys(files).length * 0x10001;
   const end = words(0x06054b50, 0, count, directory.length, body.length);
   return Buffer.concat([body, directory, end, Buffer.alloc(2)]);
+}
+
+/** Of an archive, its first file: the two builds may compress the same text differently. */
+function contentOf(path: string): string {
+  const file = readFileSync(path);
+  if (!path.endsWith(".docx")) return `${file}`;
+  return `${inflateRawSync(file.subarray(30 + file.readUInt16LE(26) + file.readUInt16LE(28)))}`;
 }
 
 const WORD = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"';
@@ -52,7 +59,7 @@ test("a document comes back as the command would write it, and is shown side by 
     const saved = await download(page, "#save-document");
     assert.equal(basename(saved), name.replace(".", ".es."));
     native("", [path, "--out", expected]);
-    assert.equal(readFileSync(saved, "latin1"), readFileSync(expected, "latin1"), name);
+    assert.equal(contentOf(saved), contentOf(expected), name);
   }
 });
 

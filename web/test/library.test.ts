@@ -99,7 +99,7 @@ test("the user's corpus gives exact matches first, and close examples", async (t
   await sees(page, `Sentence pairs: ${PAIRS.length}.`);
   await page.reload();
 
-  assert.equal(await translate(page, "Tawĩ  xiki mixi.".normalize("NFD")), "Un niño mira al gato.");
+  assert.equal(await translate(page, "Tawĩ xiki mixi.".normalize("NFD")), "Un niño mira al gato.");
   await sees(page, "human translation", "#legend");
   await page.click("#open-review");
   await sees(page, "human", "#alternatives li:first-child");

@@ -82,6 +82,11 @@ export function saveFile(name: string, content: Blob): void {
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
+export function fitHeight(box: HTMLTextAreaElement): void {
+  box.style.height = "auto";
+  box.style.height = `${box.scrollHeight + box.offsetHeight - box.clientHeight}px`;
+}
+
 /** Replaces a box's selection as typing would, so that Undo still works. */
 export function insertText(box: HTMLTextAreaElement, text: string): void {
   box.focus();

@@ -3,7 +3,7 @@
 import type { Passage, Sentence } from "../engine/passage";
 import type { Draft } from "../engine/types";
 import { corrections } from "../library/store";
-import { byId, create, insertText } from "./dom";
+import { byId, create, fitHeight, insertText } from "./dom";
 import { examplesFor, isHuman } from "./human";
 import { report, reporting } from "./notices";
 import { doubtfulWords, showsDoubt } from "./quality";
@@ -76,6 +76,7 @@ function show(): void {
   shown = key;
   Object.assign(byId("review-source", "p"), { textContent: sentence.source, lang: passage.from });
   Object.assign(draftBox(), { value: draft.text, lang: passage.to });
+  fitHeight(draftBox());
   // Said in words too, because a screen reader does not announce underlines.
   const doubts = showsDoubt(passage) ? doubtfulWords(draft) : [];
   const words = doubts.map(({ output: { start, end } }) => draft.text.slice(start, end)).join(", ");
@@ -127,6 +128,7 @@ export function setUpReview(): void {
     // A drag selects text to copy, and must not open anything.
     if (sentence && getSelection()?.isCollapsed) select([...output.children].indexOf(sentence));
   };
+  draftBox().oninput = () => fitHeight(draftBox());
   byId("open-review", "button").onclick = () => select(index ?? 0);
   byId("previous-sentence", "button").onclick = () => select((index ?? 0) - 1);
   byId("next-sentence", "button").onclick = () => select((index ?? 0) + 1);

@@ -2,7 +2,7 @@
 
 import type { Passage } from "../engine/passage";
 import type { Pool } from "../engine/pool";
-import { byId, insertText } from "./dom";
+import { byId, fitHeight, insertText } from "./dom";
 import { fillFromPeople } from "./human";
 import { choose } from "./languages";
 import { drawPassage, legendFor } from "./marks";
@@ -112,8 +112,7 @@ function refresh(): void {
   const text = source().value;
   const setBusy = (busy: boolean) => output().setAttribute("aria-busy", `${busy}`);
   byId("clear", "button").hidden = text === "";
-  source().style.height = "auto";
-  source().style.height = `${source().scrollHeight}px`;
+  fitHeight(source());
 
   if (text === "" || text.length > MAX_TEXT) {
     setDetected(undefined);

@@ -141,7 +141,7 @@ export const en = {
   spelling: "Spelling of the translation",
   settingsHelp: "Fewer members and a narrower beam are faster, and a little worse.",
   model: "Model",
-  modelSummary: "{name} · {size} MB",
+  modelSummary: "{name} · {size}\u00a0MB",
   modelCard: "Its data and terms of use",
   chooseModel: "Open a .byteglot file",
   forgetModel: "Use the original model",

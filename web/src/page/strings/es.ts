@@ -141,7 +141,7 @@ export const es: Record<Key, string> = {
   spelling: "Ortografía de la traducción",
   settingsHelp: "Con menos miembros y menor ancho es más rápido, y un poco peor.",
   model: "Modelo",
-  modelSummary: "{name} · {size} MB",
+  modelSummary: "{name} · {size}\u00a0MB",
   modelCard: "Sus datos y condiciones de uso",
   chooseModel: "Abrir un archivo .byteglot",
   forgetModel: "Usar el modelo original",
