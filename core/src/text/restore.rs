@@ -243,27 +243,27 @@ fn is_ending(c: char) -> bool {
     FULL_STOPS.contains(&c) || "?!…,;:".contains(c)
 }
 
-/// Removes the final punctuation and returns it. Markers that the guard had to add come after it.
+/// Removes the final punctuation and returns it.
 fn take_ending(words: &mut Vec<Draft>, source: &str) -> String {
-    // In `Gs. 500` the source too has a stop before its last marker.
-    let has_inner_stop =
-        source.trim_end_matches(STAND_INS).trim_end().ends_with('.') && source.ends_with(STAND_INS);
     let mut ending = String::new();
-    for (from_end, word) in words.iter_mut().rev().enumerate() {
+    while let Some(last) = words.last_mut() {
+        let kept = last.text.trim_end_matches(is_ending).len();
+        ending.insert_str(0, &last.text.split_off(kept));
+        if kept > 0 {
+            break;
+        }
+        words.pop();
+    }
+
+    // Markers that the guard had to add come after the model's own full stop. In `Gs. 500` the
+    // source has such a stop too, and it stays.
+    let before_markers = source.trim_end_matches(is_ending).trim_end_matches(STAND_INS);
+    let is_only_markers = |word: &&mut Draft| word.text.trim_matches(STAND_INS).is_empty();
+    let mut last_words = words.iter_mut().rev().skip_while(is_only_markers);
+    if let Some(word) = last_words.next().filter(|_| !before_markers.trim_end().ends_with('.')) {
         let body = word.text.trim_end_matches(STAND_INS);
-        let has_marker_after = from_end > 0 || body.len() < word.text.len();
-        let is_inner = has_inner_stop || body.ends_with([',', ';', ':']);
-        if has_marker_after && ending.is_empty() && is_inner {
-            break;
-        }
-        let kept = body.trim_end_matches(is_ending).len();
-        ending.insert_str(0, &body[kept..]);
-        word.text.replace_range(kept..body.len(), "");
-        if !word.text.is_empty()
-            && (!ending.is_empty() || !word.text.trim_matches(STAND_INS).is_empty())
-        {
-            break;
-        }
+        let stop = body.trim_end_matches(['.', '?', '!']).len()..body.len();
+        word.text.replace_range(stop, "");
     }
     words.retain(|word| !word.text.is_empty());
     ending

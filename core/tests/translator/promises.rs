@@ -69,6 +69,7 @@ fn spans_land_where_the_model_puts_them() {
     );
     assert_eq!(to_english(&saying("It costs. ①"), "Cuesta 5 soles."), "It costs 5.");
     assert_eq!(to_english(&faithful(), "Paga Gs. 500"), "Pogo Gs. 500");
+    assert_eq!(to_english(&saying("Pay ②. ①."), "Paga 5 a las 3."), "Pay 3 5.");
     assert_eq!(to_english(&saying("In ①pe it rained."), "En 2020 llovió."), "In 2020pe it rained.");
     assert_eq!(to_english(&saying("The ①house②"), "La <b>casa</b>"), "The <b>house</b>");
 }
