@@ -43,11 +43,17 @@ export interface DirectionInfo extends Direction {
   quality: Quality | null;
 }
 
-export interface ModelInfo {
+/** What a model says about itself. */
+export interface Card {
   name: string;
+  /** What it is and is not fit for. */
   fitness: string;
+  /** The terms on which its weights may be used. */
   licence: string;
   sources: { name: string; credit: string; terms: string }[];
+}
+
+export interface ModelInfo extends Card {
   languages: LanguageInfo[];
   directions: DirectionInfo[];
   /** Byte positions in the file. Each member starts where the one before it ends. */

@@ -1,6 +1,14 @@
 // The npm package's interface. It is published as it is, beside engine/types.ts.
 
-import type { Device, DirectionInfo, Draft, LanguageInfo, Term, Warning } from "../engine/types.js";
+import type {
+  Card,
+  Device,
+  DirectionInfo,
+  Draft,
+  LanguageInfo,
+  Term,
+  Warning,
+} from "../engine/types.js";
 
 export interface LoadOptions {
   /** A `.byteglot` file: its address, its bytes, or in Node its path. By default, the shipped one. */
@@ -40,6 +48,7 @@ export interface Translation {
 export declare class Translator {
   private constructor();
   static load(options?: LoadOptions): Promise<Translator>;
+  readonly card: Card;
   readonly languages: LanguageInfo[];
   /** Every pair that it can translate, with the quality that the model's card gives. */
   readonly directions: DirectionInfo[];

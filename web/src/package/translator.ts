@@ -3,7 +3,7 @@
 import { translationOf } from "../engine/passage";
 import { Pool } from "../engine/pool";
 import type { Runtime } from "../engine/runtime";
-import type { Device, DirectionInfo, LanguageInfo } from "../engine/types";
+import type { Card, Device, DirectionInfo, LanguageInfo } from "../engine/types";
 import type { LoadOptions, TranslateOptions, Translation, Translator } from "./api";
 
 export type ModelReader = (address: string | URL) => Promise<Blob>;
@@ -25,6 +25,11 @@ export class LoadedTranslator implements Translator {
     private readonly pool: Pool,
     private readonly device: Device | "auto" = "auto",
   ) {}
+
+  get card(): Card {
+    const { name, fitness, licence, sources } = this.pool.info;
+    return { name, fitness, licence, sources };
+  }
 
   get languages(): LanguageInfo[] {
     return this.pool.info.languages;

@@ -11,7 +11,7 @@ const LEAST_LEAD = 2;
 const GRADES = [25, 40, 55];
 
 const UNSURE_SENTENCE = 0.55;
-const DOUBTFUL_WORD = 0.1;
+const DOUBTFUL_WORD = 0.05;
 const DISAGREEMENT = 0.6;
 
 const gradeOf = ({ chrf, lead }: Quality) =>

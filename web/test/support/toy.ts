@@ -18,7 +18,7 @@ export const byteglot = (args: string[], input = "") =>
   });
 
 /** Emptied at the start of each run, and left afterwards for a look at what failed. */
-export const SCRATCH = join(WEB, "node_modules/.cache/byteglot/scratch");
+export const SCRATCH = join(WEB, "generated/tests/scratch");
 rmSync(SCRATCH, { recursive: true, force: true });
 mkdirSync(SCRATCH, { recursive: true });
 
@@ -78,7 +78,7 @@ function train(): Buffer {
     scratchFile("toy.es", PAIRS.map(({ spanish }) => `${spanish}\n`).join(""));
     const tiny = readFileSync(join(ROOT, "trainer/recipes/tiny.toml"), "utf8");
     const recipe = scratchFile("toy.toml", tiny + RECIPE);
-    const options = "--steps 400 --members 2 --seed 1 --device cpu --threads 1 --force".split(" ");
+    const options = "--steps 250 --members 2 --seed 1 --device cpu --threads 1 --force".split(" ");
     byteglot(["train", "--recipe", recipe, "--out", model, ...options]);
   }
   return readFileSync(model);
