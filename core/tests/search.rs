@@ -178,7 +178,10 @@ fn a_sentence_does_not_depend_on_its_batch_and_is_valid_utf8() {
             .map(request);
     let together = search(&engine, &requests, 4);
     for (request, together) in requests.iter().zip(together) {
-        assert_eq!(search(&engine, std::slice::from_ref(request), 4), [together.clone()]);
+        assert_eq!(
+            search(&engine, std::slice::from_ref(request), 4),
+            std::slice::from_ref(&together)
+        );
         assert_eq!(together.probabilities.len(), together.bytes.len());
         String::from_utf8(together.bytes).unwrap();
     }

@@ -53,7 +53,7 @@ pub struct SearchOptions {
 
 impl Default for SearchOptions {
     fn default() -> Self {
-        Self { beam: 4, n_best: 1, length_penalty: 1.0, margin: 4.0 }
+        Self { beam: 4, n_best: 1, length_penalty: 1.0, margin: 2.5 }
     }
 }
 

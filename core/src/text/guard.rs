@@ -2,6 +2,7 @@
 
 use std::ops::RangeInclusive;
 
+use super::discount::Discounts;
 use super::language::Language;
 use super::repeats::most_copies;
 use crate::tokens::{END, MARKERS, VOCABULARY};
@@ -32,6 +33,7 @@ struct Care {
     copies: usize,
     /// Digits may follow a letter, as tones.
     tone_digits: bool,
+    discounts: Discounts,
 }
 
 /// What a [`Guard`] remembers of one hypothesis.
@@ -63,7 +65,11 @@ impl Guard {
         Guard {
             bound,
             markers,
-            care: Some(Care { copies, tone_digits: to.habits.writes_tone_digits }),
+            care: Some(Care {
+                copies,
+                tone_digits: to.habits.writes_tone_digits,
+                discounts: Discounts::new(source.len(), width(from), width(to)),
+            }),
         }
     }
 
@@ -77,14 +83,17 @@ impl Guard {
         self.bound
     }
 
-    /// Zeroes the tokens that may not follow `output`. At least one stays above zero, and the
-    /// result is not normalised again.
+    /// Zeroes the tokens that may not follow `output`, and lowers the doubtful ones. At least one
+    /// stays above zero, and the result is not normalised again.
     pub fn constrain(
         &self,
         state: &GuardState,
         output: &[u8],
         probabilities: &mut [f32; VOCABULARY],
     ) {
+        if let Some(care) = &self.care {
+            care.discounts.apply(output, probabilities);
+        }
         let fallback = if state.bytes_owed > 0 {
             self.continue_character(state, output, probabilities)
         } else {

@@ -10,6 +10,7 @@
 //! 5. `restore` puts back what was hidden, and the source's case and final punctuation.
 
 mod characters;
+mod discount;
 mod glossary;
 mod guard;
 mod language;
