@@ -1,14 +1,13 @@
 //! `cargo xtask test`: linters and tests, in steps that can be run apart.
 
 use std::env::consts::EXE_SUFFIX;
-use std::fs;
 use std::time::Instant;
 
 use anyhow::{Result, bail};
 use clap::ValueEnum;
 
 use crate::setup::{self, CHROMIUM, FIREFOX, npm_script, python_linter};
-use crate::shell::{Run, cargo, root, target_folder};
+use crate::shell::{Run, WITHOUT_GPU, cache, cargo, target_folder};
 use crate::wasm;
 
 #[derive(clap::Args)]
@@ -81,16 +80,12 @@ impl Step {
 }
 
 fn python() -> Result<()> {
-    let entries = fs::read_dir(root().join("benches")).into_iter().flatten().flatten();
-    if !entries.into_iter().any(|entry| entry.path().extension().is_some_and(|end| end == "py")) {
-        return Ok(());
-    }
     python_linter("ruff")?.args(["check", "--no-cache", "benches"]).run()?;
     python_linter("ruff")?.args(["format", "--no-cache", "--check", "benches"]).run()?;
     // The peers' packages are gigabytes, and only running the benchmarks needs them.
     python_linter("mypy")?
         .args(["--disallow-untyped-defs", "--ignore-missing-imports", "benches", "--cache-dir"])
-        .arg(crate::shell::cache("mypy"))
+        .arg(cache("mypy"))
         .run()
 }
 
@@ -99,7 +94,7 @@ fn rust(args: &Args) -> Result<()> {
     // wasm crate is tested in a browser. xtask's dependencies would change those of burn.
     let tests = || {
         let mut command = cargo("test --workspace --exclude xtask --exclude byteglot-wasm");
-        command.args(args.no_gpu.then_some("--no-default-features"));
+        command.args(WITHOUT_GPU.iter().filter(|_| args.no_gpu));
         command
     };
     tests().arg("--no-run").run()?;

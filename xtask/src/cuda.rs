@@ -7,7 +7,7 @@ use std::fs;
 
 use anyhow::{Result, ensure};
 
-use crate::shell::{Run, cache, cargo, program};
+use crate::shell::{Run, WITHOUT_GPU, cache, cargo, program};
 
 pub fn run() -> Result<()> {
     ensure!(cfg!(target_os = "linux"), "use `cargo build --release --features cuda` here");
@@ -27,7 +27,8 @@ pub fn run() -> Result<()> {
         program("cc").args(["-c", "-fPIC"]).arg(&source).arg("-o").arg(&object).run()?;
         cargo("clean --release --package byteglot").env("CARGO_TARGET_DIR", &target).run()?;
         cargo("build --release --package byteglot --package xtask --bin byteglot")
-            .args(["--no-default-features", "--features", "byteglot/cuda,xtask/nvrtc"])
+            .args(WITHOUT_GPU)
+            .args(["--features", "byteglot/cuda,xtask/nvrtc"])
             .env("CARGO_TARGET_DIR", &target)
             .env("CARGO_ENCODED_RUSTFLAGS", &flags)
             // The LLVM bundler downloads nothing for docs.rs.

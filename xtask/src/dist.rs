@@ -6,7 +6,7 @@ use std::fs;
 use anyhow::Result;
 
 use crate::setup::npm_script;
-use crate::shell::{Run, cargo, program, root, target_folder};
+use crate::shell::{Run, WITHOUT_GPU, cargo, program, root, target_folder};
 use crate::wasm;
 
 #[derive(clap::Args)]
@@ -30,7 +30,7 @@ pub fn run(args: Args) -> Result<()> {
 }
 
 fn archive_command(no_gpu: bool) -> Result<()> {
-    cargo("build --release").args(no_gpu.then_some("--no-default-features")).run()?;
+    cargo("build --release").args(WITHOUT_GPU.iter().filter(|_| no_gpu)).run()?;
     let mut notices = Vec::new();
     for entry in fs::read_dir(root())? {
         let name = entry?.file_name().to_string_lossy().into_owned();

@@ -45,6 +45,9 @@ pub fn cargo(arguments: &str) -> Command {
     command
 }
 
+/// The command's default features, less GPU support.
+pub const WITHOUT_GPU: [&str; 2] = ["--no-default-features", "--features=byteglot/default-model"];
+
 pub trait Run {
     /// Runs to the end with its output shown, and fails if the program does.
     fn run(&mut self) -> Result<()>;

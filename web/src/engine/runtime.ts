@@ -39,8 +39,10 @@ async function requireAdapter(allowSoftware: boolean): Promise<void> {
 }
 
 export function browserRuntime(cpu: WebAssembly.Module, gpu?: () => Promise<GpuFiles>): Runtime {
+  // Each worker holds a copy of the model, which a device of 2 GB or less cannot spare.
+  const isSmall = Reflect.get(navigator, "deviceMemory") <= 2;
   return {
-    cores: navigator.hardwareConcurrency || 1,
+    cores: isSmall ? 1 : navigator.hardwareConcurrency || 1,
     startCpu: async () => ({ connection: connect(CPU_WORKER), module: cpu }),
     async startGpu(allowSoftware) {
       if (!gpu) throw new Error("this copy was built without WebGPU");

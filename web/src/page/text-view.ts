@@ -127,7 +127,8 @@ function refresh(): void {
     try {
       if (pool?.members) await translate(text, pool, signal);
     } catch (error) {
-      if (!signal.aborted) show(undefined, [{ text: explain(error), kind: "failure" }]);
+      const action = { label: t("retry"), run: refresh };
+      if (!signal.aborted) show(undefined, [{ text: explain(error), kind: "failure", action }]);
     }
     if (!signal.aborted) setBusy(session.loading);
   });
