@@ -147,6 +147,7 @@ def minutes_to(goal: float, curve: dict[float, float]) -> str:
 def compare_quality(bench: Bench, precision: str) -> None:
     options = bench.options
     budgets = sorted(options.minutes)
+    peer_budgets = sorted(options.peer_minutes or budgets)
     runs = {OURS: [bench.ours(minutes, precision) for minutes in budgets]}
     for model in options.peers:
         name, rate, _ = PEERS[model]
@@ -160,7 +161,7 @@ def compare_quality(bench: Bench, precision: str) -> None:
                 (bench.pytorch(model, minutes, precision, score=True, **tried) for tried in grid),
                 key=lambda result: result.chrf or 0.0,
             )
-            for minutes in budgets
+            for minutes in peer_budgets
         ]
     ours = runs[OURS]
     ours_curve = {minutes: run.chrf or 0.0 for minutes, run in zip(budgets, ours, strict=True)}
@@ -168,12 +169,12 @@ def compare_quality(bench: Bench, precision: str) -> None:
     for name, results in runs.items():
         last = results[-1]
         sizes = [figure(last.parameters / 1e6, 1, "M"), figure(last.bytes_per_second)]
-        scores = [figure(result.chrf, 1) for result in results]
+        curve = zip(budgets if results is ours else peer_budgets, results, strict=True)
+        scores = ", ".join(f"{figure(run.chrf, 1)} ({minutes:g})" for minutes, run in curve)
         matched = "" if results is ours else minutes_to(last.chrf or 0.0, ours_curve)
-        rows.append([name, *sizes, figure(last.peak_megabytes), *scores, matched])
+        rows.append([name, *sizes, figure(last.peak_megabytes), scores, matched])
     headings = [f"Greedy, {precision}", "Parameters", "Target bytes/s", "Peak MB"]
-    headings += [f"chrF, {minutes:g} min" for minutes in budgets]
-    harness.print_table([*headings, "Our minutes to its last chrF"], rows)
+    harness.print_table([*headings, "chrF (minutes)", "Our minutes to its last chrF"], rows)
 
 
 def main() -> None:
@@ -181,6 +182,7 @@ def main() -> None:
     add = parser.add_argument
     add("--data", required=True, metavar="PREFIX", help="the text to train on")
     add("--minutes", type=float, nargs="*", default=[1, 2, 5], help="budgets; none skips quality")
+    add("--peer-minutes", type=float, nargs="+", help="other budgets for the peers")
     add("--speed-seconds", type=float, default=30, help="for each row of speed; 0 skips them")
     add("--peers", nargs="*", choices=PEERS, default=["strided", "paper"])
     add("--rates", type=float, nargs="+", default=[1], help="multiples of a peer's rate to try")
