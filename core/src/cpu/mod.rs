@@ -18,7 +18,7 @@ use crate::{
 
 /// Source bytes times beam width in one batch: enough rows to keep the kernels busy, and few
 /// enough for their keys and values to stay in the cache.
-const BATCH_BYTES: usize = 4096;
+const BATCH_BYTES: usize = 2048;
 
 /// Searches with int8 kernels, on the threads of the current rayon pool if there are any.
 pub struct CpuEngine {

@@ -75,10 +75,11 @@ impl Iterator for Batches {
     fn next(&mut self) -> Option<Self::Item> {
         let (mut batch, mut bytes) = (Vec::new(), 0);
         while self.fault.is_none() && bytes < BATCH_BYTES && batch.len() < BATCH_LINES {
-            let next = if batch.is_empty() {
-                self.lines.recv().ok()
-            } else {
-                self.lines.recv_timeout(PATIENCE).ok()
+            let next = match batch.len() {
+                0 => self.lines.recv().ok(),
+                // A lone line is probably someone waiting, and the wait would outlast its translation.
+                1 => self.lines.try_recv().ok(),
+                _ => self.lines.recv_timeout(PATIENCE).ok(),
             };
             match next {
                 Some(Ok(line)) => {
