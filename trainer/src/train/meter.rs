@@ -16,7 +16,7 @@ pub struct Meter {
 
 impl Meter {
     pub fn new(bars: &MultiProgress, label: String) -> Self {
-        let style = ProgressStyle::with_template("{prefix} {wide_bar} {percent:>3}%  {msg}")
+        let style = ProgressStyle::with_template("{prefix} {wide_bar} {percent:>3}%\n{msg}")
             .expect("the template is valid");
         Self {
             bar: bars.add(ProgressBar::new(BAR_STEPS).with_style(style).with_prefix(label)),
