@@ -3,6 +3,7 @@
 mod corpora;
 mod evaluate;
 mod fetch;
+mod released;
 mod score;
 mod support;
 mod train;

@@ -1,0 +1,43 @@
+//! Files that released versions wrote. `tests/released/N/` holds those of format version N: a
+//! finished model, and the same run paused ten steps from its end. Never regenerate them.
+
+use std::{fs, path::Path};
+
+use crate::support::Folder;
+
+fn released(version: u32) -> Folder {
+    let folder = Folder::new();
+    fs::create_dir(folder.path("paused.byteglot.run")).unwrap();
+    let stored = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/released/{version}"));
+    for (name, place) in [
+        ("toy.tsv", ""),
+        ("recipe.toml", ""),
+        ("finished.byteglot", ""),
+        ("run.json", "paused.byteglot.run"),
+        ("member-1.checkpoint", "paused.byteglot.run"),
+    ] {
+        fs::copy(stored.join(name), folder.path(place).join(name)).unwrap();
+    }
+    folder.write("input.txt", "mano mira sol\nave oye casa\n");
+    folder
+}
+
+fn assert_translates(folder: &Folder, model: &str) {
+    let output =
+        folder.succeeds(&format!("translate --model {model} --from qaa --to qab input.txt"));
+    assert_eq!(output, "kesh yex fenu\nñapi dorim sarna\n");
+}
+
+#[test]
+fn a_version_1_model_translates() {
+    assert_translates(&released(1), "finished.byteglot");
+}
+
+#[test]
+fn a_version_1_run_resumes() {
+    let folder = released(1);
+    let output = folder.run("train --recipe recipe.toml --out paused.byteglot --device cpu");
+    let log = String::from_utf8_lossy(&output.stderr);
+    assert!(log.contains("resuming from step 490"), "{log}");
+    assert_translates(&folder, "paused.byteglot");
+}
