@@ -78,7 +78,33 @@ pub(crate) fn is_language_column(name: &str) -> bool {
 /// Whether two codes or names, such as `es-MX` and `Spanish`, mean one language.
 pub(crate) fn same_language(one: &str, other: &str) -> bool {
     fold(one) == fold(other)
-        || language_code(one).is_some_and(|code| language_code(other) == Some(code))
+        || language_code(one).is_some_and(|code| means(other, &code))
+        || language_code(other).is_some_and(|code| means(one, &code))
+}
+
+/// Whether a code or a name means the language of `code`.
+fn means(name: &str, code: &str) -> bool {
+    let own_code = language_code(name);
+    // FLEx files a language that it does not know under a private tag, such as `qaa-x-agr`.
+    let private_code = || fold(name).strip_prefix("qaa-x-").and_then(language_code);
+    own_code.as_deref() == Some(code)
+        || private_code().as_deref() == Some(code)
+        || is_iso_name(own_code.as_deref().unwrap_or(name), code)
+}
+
+/// Whether `name` is ISO 639's other code for a language, or its English name.
+#[cfg(feature = "files")]
+fn is_iso_name(name: &str, code: &str) -> bool {
+    let language = isolang::Language::from_639_1(code).or(isolang::Language::from_639_3(code));
+    language.is_some_and(|language| {
+        let names = [language.to_639_3(), language.to_name()].into_iter();
+        names.chain(language.to_639_1()).any(|known| fold(known) == fold(name))
+    })
+}
+
+#[cfg(not(feature = "files"))]
+fn is_iso_name(_: &str, _: &str) -> bool {
+    false
 }
 
 #[derive(Clone, Debug)]
@@ -90,8 +116,10 @@ pub(crate) struct Field {
     pub role: Role,
     /// Counted from 0.
     pub column: Option<usize>,
-    /// What follows `@` in a tier's name.
+    /// The part of a tier's name that says who speaks. `name` is the rest.
     pub speaker: Option<String>,
+    /// The tier's whole name.
+    pub tier: Option<String>,
     /// How many texts it holds.
     pub count: usize,
     pub sample: String,
@@ -105,6 +133,7 @@ impl Field {
             role,
             column: None,
             speaker: None,
+            tier: None,
             count: 0,
             sample: String::new(),
         }
@@ -123,8 +152,8 @@ impl Field {
 
     /// A name that chooses this field alone.
     pub(crate) fn label(&self) -> String {
-        match (&self.speaker, &self.tag, self.column) {
-            (Some(speaker), ..) => format!("{}@{speaker}", self.name),
+        match (self.speaker.as_ref().and(self.tier.as_ref()), &self.tag, self.column) {
+            (Some(tier), ..) => tier.clone(),
             (_, Some(tag), _) if self.name.is_empty() => tag.clone(),
             (_, Some(tag), _) => format!("{}:{tag}", self.name),
             (.., Some(column)) if self.name.is_empty() => (column + 1).to_string(),
@@ -145,7 +174,7 @@ impl Field {
         self.count > 0 && !matches!(self.role, Role::Analysis | Role::Other)
     }
 
-    fn is_called(&self, name: &str) -> bool {
+    pub(crate) fn is_called(&self, name: &str) -> bool {
         let name = fold(name);
         !name.is_empty() && (name == fold(&self.name) || name == fold(&self.label()))
     }
@@ -155,7 +184,8 @@ impl Field {
     }
 
     fn is_in(&self, code: &str) -> bool {
-        self.is_text() && self.language().is_some_and(|language| language == code)
+        let untagged = (self.role == Role::Unknown).then_some(&self.name);
+        self.is_text() && self.tag.as_ref().or(untagged).is_some_and(|name| means(name, code))
     }
 
     /// As `Spanish text` and `ft-es` mention Spanish.
@@ -181,8 +211,12 @@ pub(crate) fn find(fields: &[Field], name: &str, clash: &dyn Fn(&[usize]) -> boo
         (0..fields.len()).filter(|&index| test(&fields[index])).collect()
     };
     let code = language_code(name).unwrap_or_default();
-    let exact = all(&|field| field.is_called(name) || field.is_tagged(name));
-    let related = all(&|field| field.is_called(name) || field.is_in(&code));
+    // Beside a column headed `Indonesian`, `id` does not mean the one headed `ID`.
+    let is_a_language = fields.iter().any(|field| field.is_in(&code));
+    let is_called =
+        |field: &Field| field.is_called(name) && !(is_a_language && field.role == Role::Other);
+    let exact = all(&|field| is_called(field) || field.is_tagged(name));
+    let related = all(&|field| is_called(field) || field.is_in(&code));
     let names_a_region = name.contains(['-', '_']);
     if !names_a_region && related.len() > exact.len() && !clash(&related) {
         return related;

@@ -25,6 +25,9 @@ pub(crate) enum Format {
     Unknown,
 }
 
+/// A long introduction may keep the first chapter out of sight.
+const USFM_MARKERS: [&str; 7] = ["\\c ", "\\v ", "\\mt", "\\toc", "\\usfm ", "\\ide ", "\\ip "];
+
 /// The lower-case ending of a file's name.
 pub(crate) fn extension(name: &str) -> String {
     name.rsplit_once('.').map_or(String::new(), |(_, end)| end.to_lowercase())
@@ -73,9 +76,12 @@ impl Format {
         match root {
             Some((_, format)) => format,
             None if head.starts_with("<?xml") => Self::Unknown,
+            None if has_marker("\\tx ") && has_marker("\\ft ") && !has_marker("\\v ") => {
+                Self::Toolbox
+            }
             None if !head.starts_with('\\') => Self::Text,
             None if head.starts_with("\\_sh") || has_marker("\\ref ") => Self::Toolbox,
-            None if ["\\c ", "\\v ", "\\mt", "\\toc"].into_iter().any(has_marker) => Self::Usfm,
+            None if USFM_MARKERS.into_iter().any(has_marker) => Self::Usfm,
             None => Self::Toolbox,
         }
     }

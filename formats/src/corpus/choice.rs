@@ -22,6 +22,22 @@ impl Reading<'_> {
         named.iter().chain(language).map(String::as_str).collect()
     }
 
+    /// What the first name that fits means, and what further `--source` or `--target` names add
+    /// without competing, as a dictionary's examples do to its headwords.
+    fn find_side(&self, side: usize, fields: &[Field], clash: Clash) -> Vec<usize> {
+        let named = [&self.options.source, &self.options.target][side].len();
+        let mut chosen = Vec::new();
+        for (index, name) in self.names(side).into_iter().enumerate() {
+            let mut more = fields::find(fields, name, clash);
+            more.retain(|field| !chosen.contains(field));
+            let all = [chosen.as_slice(), &more].concat();
+            if chosen.is_empty() || index < named && !clash(&all) {
+                chosen = all;
+            }
+        }
+        chosen
+    }
+
     /// The fields of the source and of the target. For `clash`, see [`fields::find`].
     pub(super) fn choose(&mut self, fields: &[Field], clash: Clash) -> Result<[Vec<usize>; 2]> {
         let refuse = |kind, cause: String| {
@@ -31,11 +47,7 @@ impl Reading<'_> {
                 format!("{cause}; the file holds {}; {advice}", fields::describe(fields)),
             )
         };
-        let mut sides = [0, 1].map(|side| {
-            let mut found =
-                self.names(side).into_iter().map(|name| fields::find(fields, name, clash));
-            found.find(|found| !found.is_empty()).unwrap_or_default()
-        });
+        let mut sides = [0, 1].map(|side| self.find_side(side, fields, clash));
         for side in [0, 1] {
             let other = sides[1 - side].clone();
             if sides[side].len() > other.len() {

@@ -1,7 +1,7 @@
 //! Pairs from the tiers of an ELAN file: by their links where they have a common parent, and
 //! otherwise by time.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use super::{
     Reading,
@@ -17,7 +17,18 @@ use crate::{
 
 pub(super) fn read(text: &str, reading: &mut Reading) -> Result<()> {
     let (tiers, fields) = elan::tiers(&xml::parse(text)?)?;
-    let [sources, mut targets] = reading.choose(&fields, &|chosen| elan::clash(&fields, chosen))?;
+    // Tiers that the user names one by one are different speakers', unless they share a parent.
+    let options = reading.options;
+    let are_speakers = |chosen: &[usize]| {
+        let names = || options.source.iter().chain(&options.target);
+        let mut tops = HashSet::new();
+        chosen.iter().all(|&tier| {
+            names().any(|name| fields[tier].is_called(name))
+                && tops.insert(tiers[tier].lineage.last())
+        })
+    };
+    let clash = |chosen: &[usize]| elan::clash(&fields, chosen) && !are_speakers(chosen);
+    let [sources, mut targets] = reading.choose(&fields, &clash)?;
     let mut groups = Vec::new();
     let mut unlinked = Vec::new();
     for source in sources {

@@ -17,7 +17,8 @@ fn words(segment: &Element) -> String {
         "x" | "ph"
             if inline.has("ctype", "lb")
                 || inline.has("type", "lb")
-                || inline.has("subType", "xlf:lb") =>
+                || inline.has("subType", "xlf:lb")
+                || inline.text().to_lowercase().starts_with("<br") =>
         {
             Some(" ".into())
         }
@@ -44,6 +45,12 @@ pub(super) fn tmx(text: &str) -> Result<Records> {
     Ok(records)
 }
 
+/// Trados marks each sentence of a paragraph, and leaves the mark empty until it is translated.
+fn lacks_a_segment(target: &Element) -> bool {
+    let segments = target.descendants("mrk").into_iter().filter(|mark| mark.has("mtype", "seg"));
+    segments.map(Element::text).any(|text| text.trim().is_empty())
+}
+
 pub(super) fn xliff(text: &str) -> Result<Records> {
     let sides = [
         ("source", Role::Original, ["source-language", "srcLang"]),
@@ -60,6 +67,8 @@ pub(super) fn xliff(text: &str) -> Result<Records> {
             .is_some_and(|target| target.has("state", "needs-translation"))
         {
             records.skip("marked as not yet translated", unit.line);
+        } else if unit.child("target").is_some_and(lacks_a_segment) {
+            records.skip("only partly translated", unit.line);
         } else {
             records.start(unit.line);
             for (name, role, attributes) in sides {

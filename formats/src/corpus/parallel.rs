@@ -74,7 +74,9 @@ fn cues(text: &str) -> Result<Vec<Stretch>> {
         let pieces = subtitles::pieces(text, cue.payload).into_iter();
         let words = pieces.filter(|(piece, _)| matches!(piece, Piece::Text));
         let words = words.map(|(_, range)| subtitles::unescape(&text[range]));
-        Stretch { span: cue.time, line: cue.line, text: words.collect() }
+        // Files converted from SubStation keep its line breaks.
+        let text = words.collect::<String>().replace("\\N", " ");
+        Stretch { span: cue.time, line: cue.line, text }
     };
     Ok(subtitles::parse(text)?.into_iter().map(stretch).collect())
 }

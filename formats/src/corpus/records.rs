@@ -58,6 +58,21 @@ impl Records {
         }
     }
 
+    /// Adds texts that are known by their position alone.
+    pub(super) fn add_columns<'t>(&mut self, texts: impl Iterator<Item = &'t str>) {
+        for (column, text) in texts.enumerate() {
+            let field = *self.indices.entry(column.to_string()).or_insert_with(|| {
+                self.fields.push(Field { column: Some(column), ..Field::named("") });
+                self.fields.len() - 1
+            });
+            self.add(field, text.into());
+        }
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.records.len()
+    }
+
     pub(super) fn latest_has(&self, field: usize) -> bool {
         self.records
             .last()

@@ -21,12 +21,18 @@ pub(super) fn delimited(text: &str, reading: &Reading) -> Result<Records> {
 }
 
 /// `may_spill` says that a separator inside a sentence may have pushed text into a further cell.
-pub(super) fn records(rows: Vec<grid::Row>, reading: &Reading, may_spill: bool) -> Records {
+pub(super) fn records(mut rows: Vec<grid::Row>, reading: &Reading, may_spill: bool) -> Records {
     let header = grid::find_header(&rows, &[reading.names(0), reading.names(1)]);
+    // Tables that were pasted together each bring theirs.
+    let repeats: Vec<grid::Row> = header.map_or(Vec::new(), |header| {
+        let headings = rows[header].cells.clone();
+        rows.extract_if(header + 1.., |row| row.cells == headings).collect()
+    });
     let mut columns = grid::columns(&rows, header);
     let width = header.filter(|_| may_spill).map_or(usize::MAX, |header| rows[header].cells.len());
     columns.truncate(width);
     let mut records = Records::with_fields(columns);
+    repeats.iter().for_each(|row| records.skip("the header again", row.line));
     // Someone who chooses columns by number may not expect a header.
     let is_position = |name: &&str| name.len() == 1 || name.parse::<usize>().is_ok();
     if let Some(header) = header.filter(|_| reading.names(0).iter().any(is_position)) {

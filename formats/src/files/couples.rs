@@ -146,14 +146,14 @@ pub(super) fn find<'e>(
             couples.retain(|couple| couple.iter().enumerate().all(fits));
         }
         if !couples.is_empty() {
-            let (source, target) = (paths[0].display(), paths[1].display());
-            reading
-                .report
-                .notes
-                .push(format!("took {source} for the source and {target} for the target"));
-            for (language, name) in reading.languages.iter_mut().zip(["source", "target"]) {
-                language.get_or_insert(name.into());
-            }
+            take_in_order([&paths[0], &paths[1]], reading);
+        }
+    }
+    if couples.is_empty() {
+        couples = named_by_side(&candidates);
+        couples.retain(|couple| couple.iter().any(|entry| !entry.is_neighbour));
+        if let Some([source, target]) = couples.first() {
+            take_in_order([&source.path, &target.path], reading);
         }
     }
     couples.retain(|couple| couple.iter().any(|entry| !entry.is_neighbour));
@@ -183,6 +183,26 @@ fn join<'e>(files: impl Iterator<Item = (&'e Entry, usize, String, bool)>) -> Ve
     groups.into_values().filter_map(|[source, target]| Some([source?, target?])).collect()
 }
 
+/// Says which way round two paths were taken, since no language in their names tells.
+fn take_in_order(paths: [&PathBuf; 2], reading: &mut Reading) {
+    let [source, target] = paths.map(|path| path.display());
+    reading.report.notes.push(format!("took {source} for the source and {target} for the target"));
+    for (language, name) in reading.languages.iter_mut().zip(["source", "target"]) {
+        language.get_or_insert(name.into());
+    }
+}
+
+/// `a.src` and `a.tgt`, as translation toolkits name them.
+fn named_by_side<'e>(candidates: &[&'e Entry]) -> Vec<[&'e Entry; 2]> {
+    const SIDES: [&[&str]; 2] = [&["src", "source"], &["tgt", "trg", "target"]];
+    join(candidates.iter().filter_map(|&entry| {
+        labels(entry).into_iter().find_map(|label| {
+            let side = SIDES.iter().position(|names| names.contains(&&*fold(&label.language)))?;
+            Some((entry, side, label.rest, true))
+        })
+    }))
+}
+
 /// Two files, or two folders of like files, whose names tell no language.
 fn in_given_order<'e>(candidates: &[&'e Entry], paths: &[PathBuf]) -> Vec<[&'e Entry; 2]> {
     join(candidates.iter().filter(|entry| !entry.is_tabbed).filter_map(|&entry| {
@@ -204,10 +224,8 @@ fn hold_out(couples: &mut Vec<[&Entry; 2]>, paths: &[PathBuf], reading: &mut Rea
     let prefixes: Vec<PathBuf> = couples.iter().map(|couple| prefix(couple[0])).collect();
     couples.retain(|[source, _]| {
         let prefix = prefix(source);
-        let name = prefix.file_name().unwrap_or_default().to_string_lossy();
-        let split = name.split(['-', '_']).next().unwrap_or_default();
         let is_held_out = paths[source.origin].is_dir()
-            && ["dev", "valid", "validation", "devtest", "test"].contains(&split)
+            && source.is_named_as_dev()
             && prefixes.contains(&prefix.with_file_name("train"));
         if is_held_out {
             reading

@@ -64,6 +64,19 @@ impl Entry {
         })
     }
 
+    /// An older copy that Toolbox, ELAN or an editor left, unless the user named it.
+    pub(super) fn is_backup(&self) -> bool {
+        let name = self.path.to_string_lossy().to_lowercase();
+        let is_elans = name.trim_end_matches(|c: char| c.is_ascii_digit()).ends_with(".eaf.");
+        !self.is_named && (is_elans || name.ends_with(".bak") || name.ends_with('~'))
+    }
+
+    pub(super) fn is_named_as_dev(&self) -> bool {
+        let name = self.path.file_prefix().unwrap_or_default().to_string_lossy();
+        let split = name.split(['-', '_']).next().unwrap_or_default();
+        ["dev", "valid", "validation", "devtest", "test"].contains(&split)
+    }
+
     pub(super) fn holds_one_language(&self) -> bool {
         matches!(self.format, Format::Text | Format::Subtitles | Format::Usfm)
     }

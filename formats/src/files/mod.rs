@@ -13,7 +13,8 @@ use ruzstd::decoding::{FrameDecoder, StreamingDecoder};
 
 use self::listing::Entry;
 use crate::{
-    Encoding, Error, ErrorKind, Pair, ReadOptions, ReadReport, TextReader,
+    Document, DocumentOptions, Encoding, Error, ErrorKind, Pair, ReadOptions, ReadReport,
+    TextReader,
     corpus::{Reading, parallel, tidy},
     error::Result,
     format::{Format, extension},
@@ -89,19 +90,27 @@ pub fn open_text(path: &Path, encoding: Encoding) -> Result<TextReader<Box<dyn R
     Ok(TextReader::new(open(path)?, encoding).named(path.display()))
 }
 
-/// Reads monolingual text, one line at a time. Empty lines are left out unless `verbatim`.
+/// Reads monolingual text, one line at a time, or one paragraph of a `.docx` or `.odt` file. Empty
+/// lines are left out unless `verbatim`.
 pub fn read_lines(
     path: &Path,
     options: &ReadOptions,
     mut sink: impl FnMut(String),
 ) -> Result<ReadReport> {
     let mut report = ReadReport::default();
-    for line in open_text(path, options.encoding)? {
-        let text = if options.verbatim { line?.text } else { tidy(&line?.text) };
+    let mut take = |line: String| {
+        let text = if options.verbatim { line } else { tidy(&line) };
         if options.verbatim || !text.is_empty() {
             report.read += 1;
             sink(text);
         }
+    };
+    let name = path.display().to_string();
+    if matches!(Format::of(&name, b""), Format::Docx | Format::Odt) {
+        let document = Document::open(&name, &read_whole(path)?, &DocumentOptions::default())?;
+        document.texts()[..document.passage_count()].iter().cloned().for_each(take);
+    } else {
+        open_text(path, options.encoding)?.try_for_each(|line| line.map(|line| take(line.text)))?;
     }
     Ok(report)
 }
@@ -138,7 +147,11 @@ pub fn read_corpus(
     mut sink: impl FnMut(Pair),
 ) -> Result<ReadReport> {
     let mut reading = Reading::new([from, to], options, &mut sink);
-    let entries = listing::list(paths)?;
+    let mut entries = listing::list(paths)?;
+    for entry in entries.extract_if(.., |entry| entry.is_backup()) {
+        let note = || format!("passed over {}: a backup", entry.path.display());
+        reading.report.notes.extend((!entry.is_neighbour).then(note));
+    }
     let (couples, mut singles) = couples::find(&entries, paths, &mut reading)?;
     reading.has_many_files = couples.len() + singles.len() > 1;
     if reading.languages.contains(&None) {
@@ -155,6 +168,10 @@ pub fn read_corpus(
                     && matches!(error.kind, ErrorKind::NotFound | ErrorKind::Unsupported) =>
             {
                 refusals.push(error);
+            }
+            Ok(()) if !entry.is_named && reading.has_many_files && entry.is_named_as_dev() => {
+                let advice = "to keep it out of training, move it out of the folder";
+                reading.report.notes.push(format!("read {} too; {advice}", entry.path.display()));
             }
             outcome => outcome?,
         }

@@ -101,14 +101,13 @@ fn annotations(
 }
 
 fn field(tier: &Tier, tiers: &[Tier], element: &Element) -> Field {
-    // Speakers are marked as `ft@Ana`, or as `A_phrase-gls-en` in files that came from FLEx.
-    let (name, speaker) = match tier.id.split_once('@') {
-        Some((name, speaker)) => (name, Some(speaker.to_owned())),
-        None => (tier.id.as_str(), None),
-    };
+    let (name, speaker) = kind_and_speaker(tier);
     let tag = element.attribute("LANG_REF").filter(|tag| tag != "und");
-    let mut field =
-        Field { speaker, ..Field::new(name, tag.as_deref(), Role::of(without_speaker(name))) };
+    let mut field = Field {
+        speaker: speaker.map(String::from),
+        tier: Some(tier.id.clone()),
+        ..Field::new(name, tag.as_deref(), Role::of(without_speaker(name)))
+    };
     let texts = || {
         tier.annotations
             .iter()
@@ -129,6 +128,19 @@ fn field(tier: &Tier, tiers: &[Tier], element: &Element) -> Field {
     field
 }
 
+/// Speakers are marked as `ft@Ana`, or by the tier's participant at either end, as in `Ana-ft`.
+fn kind_and_speaker(tier: &Tier) -> (&str, Option<&str>) {
+    const JOINERS: [char; 5] = ['@', '_', '-', ' ', '.'];
+    let by_participant = tier.participant.as_deref().and_then(|speaker| {
+        let after = tier.id.strip_prefix(speaker).and_then(|rest| rest.strip_prefix(JOINERS));
+        let before = tier.id.strip_suffix(speaker).and_then(|rest| rest.strip_suffix(JOINERS));
+        Some((after.or(before)?, Some(speaker)))
+    });
+    let by_sign = tier.id.split_once('@').map(|(kind, speaker)| (kind, Some(speaker)));
+    by_participant.or(by_sign).unwrap_or((&tier.id, None))
+}
+
+/// Files that came from FLEx mark speakers by a letter: `A_phrase-gls-en`.
 fn without_speaker(name: &str) -> &str {
     name.split_once('_').filter(|(speaker, _)| speaker.len() == 1).map_or(name, |(_, rest)| rest)
 }

@@ -1,5 +1,7 @@
 //! Finds the header of a table, below whatever title it has.
 
+use std::collections::HashSet;
+
 use byteglot_core::text::language_code;
 
 use crate::fields::{self, Field, Role, fold};
@@ -53,13 +55,16 @@ impl Row {
         let codes = headings.iter().filter(is_code).count();
         let filled = self.filled().count();
         // Beside `Español`, a word that we do not know is the name of the other language.
-        let is_name = |heading: &Field| {
-            heading.name.len() > 3
-                && heading.language().is_some()
-                && !heading.name.contains(['-', '_'])
-        };
         headings.len() == filled
-            && (usual > 0 && usual + codes >= filled.min(2) || headings.iter().any(is_name))
+            && (usual > 0 && usual + codes >= filled.min(2) || self.languages_named() > 0)
+    }
+
+    /// How many different languages it spells out, as `Español` does and `es` does not.
+    fn languages_named(&self) -> usize {
+        let is_word =
+            |heading: &Field| heading.name.len() > 3 && !heading.name.contains(['-', '_']);
+        let words = self.headings().into_iter().filter(is_word);
+        words.filter_map(|heading| heading.language()).collect::<HashSet<_>>().len()
     }
 }
 
@@ -74,12 +79,12 @@ pub(crate) fn find_header(rows: &[Row], sides: &[Vec<&str>]) -> Option<usize> {
     // Below `sourceLang` and `targetLang`, every row names both languages.
     let has_language_columns =
         |row: &Row| row.filled().filter(|(_, cell)| fields::is_language_column(cell)).count() == 2;
-    let header =
-        wide()
-            .find(|(_, row)| has_language_columns(row) || sides.len() == 2 && names_all(row, false))
-            .or(first.filter(|(_, row)| sides.len() == 2 && names_all(row, true)))
-            .or(first
-                .filter(|(_, row)| row.sides_named(sides, false) > 0 || row.looks_like_a_header()));
+    let header = wide()
+        .find(|(_, row)| has_language_columns(row) || sides.len() == 2 && names_all(row, false))
+        .or(first.filter(|(_, row)| sides.len() == 2 && names_all(row, true)))
+        .or(first.filter(|(_, row)| row.sides_named(sides, false) > 0 || row.looks_like_a_header()))
+        // Below lines such as `Author | Ana`.
+        .or_else(|| wide().take(10).find(|(_, row)| row.languages_named() > 1));
     header.map(|(index, _)| index)
 }
 

@@ -1,5 +1,7 @@
 //! Each corpus format, with the traps that its specification allows.
 
+use byteglot_formats::{Pair, ReadOptions, pairs_from_bytes};
+
 use crate::{read, refusal, try_read};
 
 const TMX: &str = include_str!("../samples/memory.tmx");
@@ -109,6 +111,7 @@ fn toolbox_joins_wrapped_lines() {
         read("a.db", &TOOLBOX.replace("\\ref 001\n", "").replace("\\ref 002\n", ""), "tx", "ft"),
         expected
     );
+    assert_eq!(read("a.txt", &format!("A title\n{TOOLBOX}"), "tx", "ft"), expected);
     assert!(refusal("a.txt", TOOLBOX, "qaa", "es").contains("--source NAME --target NAME"));
     let dictionary = "\\lx auga\n\\ge agua\n\\xv Yah auga.\n\\xe Hay agua.\n\\xv Nev.\n\\xe Ven.\n\\lx ram\n\\ge mar\n";
     assert_eq!(read("a.db", dictionary, "xv", "xe"), ["Yah auga.|Hay agua.", "Nev.|Ven."]);
@@ -121,10 +124,72 @@ fn json_lines_flat_nested_or_in_an_array() {
         "{\"en\": \"sea\", \"es\": \"mar\", \"id\": 1}\n\n",
         r#"{"translation": {"eng_Latn": "sea", "spa_Latn": "mar"}}"#,
         "[\n {\"text_en\": \"sea\",\n \"text_es\": \"mar\"}\n]",
+        "[\"sea\", \"mar\"]\n",
+        "[[\"sea\", \"mar\"]]",
+        r#"{"name": "data", "data" : [{"en": "sea", "es": "mar"}], "size": 1}"#,
         r#"{"src_lang": "es", "src": "mar", "tgt_lang": "en", "tgt": "sea"}"#,
     ];
     for file in files {
         assert_eq!(read("a.jsonl", file, "en", "es"), ["sea|mar"]);
     }
     assert!(refusal("a.jsonl", "{}\n{\"en\": \"se", "en", "es").starts_with("a.jsonl, line 2"));
+}
+
+#[test]
+fn an_identifier_is_not_indonesian() {
+    let json = r#"{"id": "s1", "translation": {"en": "sea", "id": "laut"}}"#;
+    assert_eq!(read("a.jsonl", json, "id", "en"), ["laut|sea"]);
+    assert_eq!(read("a.csv", "ID,Indonesian,English\ns1,laut,sea\n", "id", "en"), ["laut|sea"]);
+}
+
+#[cfg(feature = "files")]
+#[test]
+fn any_iso_code_finds_its_other_code_its_name_and_a_private_tag() {
+    for header in ["pl,tur,ko", "pol,TR-tr,kor", "Polish,Turkish,Korean"] {
+        assert_eq!(read("a.csv", &format!("{header}\na,b,c\n"), "pl", "tur"), ["a|b"], "{header}");
+    }
+    let flex = include_str!("../samples/story.flextext").replace("\"qaa", "\"qaa-x-qab");
+    assert_eq!(read("a.flextext", &flex, "qab", "es"), ["¿Yah auga?|¿Hay agua?"]);
+}
+
+#[test]
+fn repeated_names_add_up_where_they_do_not_compete() {
+    let read = |name, text: &str, source: [&str; 2], target: [&str; 2]| {
+        let [source, target] = [source, target].map(|names| names.map(String::from).to_vec());
+        let (options, mut pairs) = (ReadOptions { source, target, ..Default::default() }, vec![]);
+        let sink = |pair: Pair| pairs.push(format!("{}|{}", pair.source, pair.target));
+        pairs_from_bytes(name, text.as_bytes(), "qaa", "es", &options, sink).unwrap();
+        pairs
+    };
+    let dictionary = "\\lx auga\n\\ge agua\n\\xv Yah auga.\n\\xe Hay agua.\n";
+    let expected = ["auga|agua", "Yah auga.|Hay agua."];
+    assert_eq!(read("a.db", dictionary, ["lx", "xv"], ["ge", "xe"]), expected);
+    assert_eq!(read("a.db", dictionary, ["lx", "tx"], ["ge", "lx"]), expected[..1]);
+    let talk = EAF.replace('@', "");
+    assert_eq!(read("a.eaf", &talk, ["refAna", "refLuis"], ["ftAna", "ftLuis"]).len(), 3);
+}
+
+#[test]
+fn a_tier_may_carry_its_participants_name_at_either_end() {
+    let mut talk = EAF.replace("PARTICIPANT=", "ANNOTATOR=");
+    for (kind, speaker) in [("ref", "Ana"), ("ft", "Ana"), ("ref", "Luis"), ("ft", "Luis")] {
+        let id = format!("\"{kind}@{speaker}\"");
+        let new = if kind == "ft" { format!("{speaker} ft") } else { format!("ref_{speaker}") };
+        talk = talk
+            .replace(&format!("TIER_ID={id}"), &format!("PARTICIPANT=\"{speaker}\" TIER_ID={id}"))
+            .replace(&id, &format!("\"{new}\""));
+    }
+    assert_eq!(read("a.eaf", &talk, "ref", "ft"), read("a.eaf", EAF, "ref", "ft"));
+    assert_eq!(read("a.eaf", &talk, "ref_Luis", "Luis ft"), ["Eveull|Llueve"]);
+}
+
+#[test]
+fn a_line_break_code_is_a_space_and_a_half_translated_paragraph_no_pair() {
+    let xliff = r#"<xliff><file source-language="en" target-language="es">
+        <trans-unit><source>Come<ph>&lt;br/&gt;</ph>now</source><target>Ven ya</target></trans-unit>
+        <trans-unit><source>Sit. Eat.</source>
+        <target><mrk mtype="seg">Siéntate.</mrk> <mrk mtype="seg"/></target></trans-unit>
+        </file></xliff>"#;
+    assert_eq!(read("a.sdlxliff", xliff, "en", "es"), ["Come now|Ven ya"]);
+    assert_eq!(skipped("a.sdlxliff", xliff, "en", "es"), [("only partly translated", 1, 3)]);
 }

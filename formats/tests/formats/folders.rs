@@ -39,6 +39,7 @@ fn line_aligned_files_are_found_by_their_languages() {
         (["t/a_es.txt", "t/a_en.txt"], &["t"]),
         (["t/Spanish/a.txt", "t/English/a.txt"], &["t"]),
         (["a.es-en.es", "a.es-en.en"], &["a.es-en"]),
+        (["a.src", "a.tgt"], &["a"]),
         (["original.txt", "english version.txt"], &["original.txt", "english version.txt"]),
     ];
     for ([source, target], paths) in cases {
@@ -82,12 +83,14 @@ fn a_folder_gives_every_corpus_but_the_held_out_one() {
         ("t/dev.en", "moon\n"),
         ("t/more/words.csv", "en,es\nsun,sol\n"),
         ("t/french.csv", "en,fr\nsun,soleil\n"),
+        ("t/more/words.csv.bak", "es\ten\nsool\tsun\n"),
+        ("t/sizes.json", "[1, 2]"),
         ("t/README.txt", "Our texts\n"),
     ];
     let (pairs, report) = read(&files, &["t"], None).unwrap();
     assert_eq!(pairs, ["mar|sea", "sol|sun"]);
     assert_eq!(report.languages, ["es", "en"]);
-    assert_eq!((report.notes.len(), report.held_out.len()), (3, 1), "{report}");
+    assert_eq!((report.notes.len(), report.held_out.len()), (5, 1), "{report}");
 }
 
 #[test]
@@ -98,6 +101,23 @@ fn a_header_may_name_a_language_that_is_not_known() {
         (pairs, report.languages),
         (vec!["auga|agua".into()], ["Revés".into(), "es".into()])
     );
+}
+
+#[test]
+fn a_header_of_two_languages_is_found_below_a_form_and_not_read_twice() {
+    let table = "Autor;Ana\nN°;Español;Inglés\n1;mar;sea\nN°;Español;Inglés\n2;sol;sun\n";
+    assert_eq!(read(&[("a.csv", table)], &["a.csv"], None).unwrap().0, ["mar|sea", "sol|sun"]);
+}
+
+#[test]
+fn monolingual_text_may_be_a_word_file() {
+    let body =
+        "<w:document><w:body><w:p><w:r><w:t>Hay agua.</w:t></w:r></w:p></w:body></w:document>";
+    let folder = tempfile::tempdir().unwrap();
+    let (path, mut lines) = (folder.path().join("a.docx"), Vec::new());
+    fs::write(&path, crate::zip(&[("word/document.xml", body)])).unwrap();
+    byteglot_formats::read_lines(&path, &ReadOptions::default(), |line| lines.push(line)).unwrap();
+    assert_eq!(lines, ["Hay agua."]);
 }
 
 #[test]
