@@ -44,6 +44,12 @@ pub fn segments(text: &str, language: &Language) -> Vec<Range<usize>> {
     segments
 }
 
+/// Where each sentence of one line ends, in bytes, with its closing quotation marks.
+pub fn sentence_ends(text: &str, language: &Language) -> Vec<usize> {
+    let line = Line { text, spans: find_spans(text, language), language };
+    line.sentences().into_iter().map(|sentence| sentence.end).collect()
+}
+
 /// Whole lines, split only where a model could not read them otherwise.
 pub fn raw_segments(text: &str, language: &Language) -> Vec<Range<usize>> {
     let mut segments = Vec::new();

@@ -51,7 +51,11 @@ const FAULTS: [(Fault, &str, &str); 8] = [
         "Unequal lengths",
         "One side is far longer, so it may be cut short or misplaced.",
     ),
-    (Fault::TooLong, "Too long", "Split these into sentences."),
+    (
+        Fault::TooLong,
+        "Too long",
+        "Training splits long pairs, but found no sure place in these, or in a part of them. Split them by hand.",
+    ),
     (
         Fault::InDev,
         "Overlap with dev",

@@ -6,10 +6,10 @@ use byteglot_core::text::{Language, Spelling};
 use byteglot_formats::Pair;
 use rayon::prelude::*;
 
-use super::Cleaning;
 use super::filter::{DevText, Filter, fingerprint, is_in_wrong_language};
 use super::read::Text;
 use super::tally::Rule;
+use super::{Cleaning, split};
 
 /// Why training would leave a pair out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
@@ -46,7 +46,9 @@ pub fn audit(pairs: &[Pair], languages: &[String; 2], dev: &[Pair]) -> Vec<Optio
         }
         let rule = filter.check([source, target]).err();
         if rule == Some(Rule::TooLong) {
-            return Some(Fault::TooLong);
+            let pieces = split::pair([source, target], learned.each_ref(), cleaning.max_bytes);
+            let loses_text = pieces.iter().flatten().any(|side| side.len() > cleaning.max_bytes);
+            return loses_text.then_some(Fault::TooLong);
         }
         // A copy or a swap also upsets the lengths and the scripts, and is the better explanation.
         if rule.is_some() && fingerprint(source) == fingerprint(target) {

@@ -1,13 +1,15 @@
 //! From the data part of a recipe to the bytes that a model trains on.
 //!
 //! 1. `read` takes each file through the format readers and the recipe's repairs.
-//! 2. `hold_out` makes a dev set if there is none.
-//! 3. Each new language learns its rules from its text.
-//! 4. `clean` drops what `filter` finds unfit, and core prepares the rest as it does a user's input.
+//! 2. Each new language learns its rules from its text.
+//! 3. `split` cuts paragraphs that are too long for a model, where `align` is sure of the place.
+//! 4. `hold_out` makes a dev set if there is none.
+//! 5. `clean` drops what `filter` finds unfit, and core prepares the rest as it does a user's input.
 //!
 //! Every dropped line is counted in the [`CleaningReport`]. The result does not depend on the
 //! number of threads.
 
+mod align;
 mod audit;
 mod clean;
 pub mod fetch;
@@ -17,6 +19,7 @@ mod lines;
 mod read;
 mod repair;
 mod spec;
+mod split;
 mod tally;
 
 use std::collections::HashSet;
@@ -34,7 +37,11 @@ pub use spec::{
     Cleaning, CorpusSpec, DataSpec, DevSpec, LineRange, MonolingualSpec, Replacement, Selection,
     card_name,
 };
+use split::Splitter;
 pub use tally::{CleaningReport, Tally};
+
+/// Fewer pairs than this cannot teach a language, or spare enough of their number to score one.
+pub const FEW_PAIRS: usize = 300;
 
 /// Prepared pairs: line `i` of `sources` translates as line `i` of `targets`.
 #[derive(Clone, Debug, PartialEq)]
@@ -92,20 +99,18 @@ impl Dataset {
         let parallel = in_parallel(spec.corpora, |corpus| read::corpus(corpus, spec, &dev_text))?;
         let single =
             in_parallel(spec.monolingual, |text| read::monolingual(text, spec, &dev_text))?;
+        let languages = learn_languages(spec, &parallel, &single)?;
+        add_respelled(&dev, &languages, &mut dev_text)?;
+
+        let splitter = Splitter::new(spec.cleaning, &languages, &dev_text);
+        let parallel: Vec<_> = parallel.into_iter().map(|text| splitter.corpus(text)).collect();
+        let single: Vec<_> = single.into_iter().map(|text| splitter.monolingual(text)).collect();
+
         let mut report = CleaningReport::default();
         if dev.is_empty() && spec.hold_out {
             dev = hold_out::sample(&parallel, spec);
             report.held_out = dev.iter().map(|set| set.sources.len()).sum();
-        }
-
-        let languages = learn_languages(spec, &parallel, &single)?;
-        for set in &dev {
-            for (code, text) in set.sentences() {
-                let Some(language) = find(&languages, code) else {
-                    bail!("the dev set {} is in {code}, but no training text is", set.name);
-                };
-                dev_text.insert(&language.normalise(text));
-            }
+            add_respelled(&dev, &languages, &mut dev_text)?;
         }
 
         let mut cleaner = Cleaner::new(spec.cleaning, &languages, dev_text);
@@ -134,7 +139,7 @@ impl Dataset {
         monolingual.retain(|text| !text.lines.is_empty());
         if let (true, Some(first)) = (corpora.is_empty(), report.corpora.first()) {
             let tally = if report.corpora.len() == 1 { first.clone() } else { report.total() };
-            bail!("no pair is left to train on: {tally}");
+            bail!("no pair is left to train on: {}", tally.to_string().replace("\n ", ";"));
         }
         Ok(Dataset { languages, corpora, monolingual, dev, cleaning: report })
     }
@@ -161,6 +166,19 @@ impl DevSet {
             .into_iter()
             .flat_map(|(code, side)| side.iter().map(|text| (code.as_str(), text.as_str())))
     }
+}
+
+/// Cleaning compares text in each language's one spelling, so it needs the dev sets in that too.
+fn add_respelled(dev: &[DevSet], languages: &[Language], dev_text: &mut DevText) -> Result<()> {
+    for set in dev {
+        for (code, text) in set.sentences() {
+            let Some(language) = find(languages, code) else {
+                bail!("the dev set {} is in {code}, but no training text is", set.name);
+            };
+            dev_text.insert(&language.normalise(text));
+        }
+    }
+    Ok(())
 }
 
 /// Of several errors it gives the first in order, whichever thread came to one first.

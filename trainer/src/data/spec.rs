@@ -183,6 +183,8 @@ pub struct DevSpec {
 pub struct Cleaning {
     /// The longest side kept, in bytes.
     pub max_bytes: usize,
+    /// Cuts longer text into shorter pairs. On unless `max_bytes` was lowered.
+    pub split_long: Option<bool>,
     /// How many times longer one side may be than the other, beyond what is usual in its corpus.
     pub max_ratio: f32,
     /// The least share of a side's letters that must be in the scripts of its corpus.
@@ -206,6 +208,7 @@ impl Default for Cleaning {
     fn default() -> Self {
         Self {
             max_bytes: 1024,
+            split_long: None,
             max_ratio: 2.5,
             min_script_share: 0.5,
             keep_wrong_language: false,

@@ -45,6 +45,8 @@ pub struct Tally {
     pub kept: usize,
     /// By reason.
     pub dropped: BTreeMap<&'static str, usize>,
+    /// How many long lines were split, and how many they became. The other counts are of those.
+    pub split: [usize; 2],
     /// What the file's reader had to say.
     pub notes: Vec<String>,
 }
@@ -70,7 +72,10 @@ impl fmt::Display for Tally {
         if !self.dropped.is_empty() {
             write!(f, " ({})", reasons.collect::<Vec<_>>().join(", "))?;
         }
-        self.notes.iter().try_for_each(|note| write!(f, "; {note}"))
+        if let [long @ (1..), pieces] = self.split {
+            write!(f, "; split {long} long ones into {pieces}")?;
+        }
+        self.notes.iter().try_for_each(|note| write!(f, "\n  {note}"))
     }
 }
 

@@ -163,3 +163,57 @@ fn a_swapped_pair_is_dropped_unless_the_recipe_keeps_it() {
     assert_eq!(dropped(""), [(Rule::Language.reason(), 1)].into());
     assert!(dropped("[cleaning]\nkeep_wrong_language = true").is_empty());
 }
+
+/// Sentences of many lengths. The Spanish has the same words backwards, at one and a half times
+/// the length, and now and then a comma or a semicolon of its own.
+fn long_sentences(count: usize) -> (Vec<String>, Vec<String>) {
+    let mut random = fastrand::Rng::with_seed(1);
+    let sentence = |number: usize| {
+        let words = random.usize(6..25);
+        let name = format!("N{}", char::from(b'a' + number as u8));
+        let pause = ["", ",", "", ";"][number % 4];
+        let spanish = format!("{}sol{pause} {name}.", "Palabra ".repeat(words + random.usize(..3)));
+        (format!("{name} {}sun.", "word ".repeat(words)), spanish)
+    };
+    (0..count).map(sentence).unzip()
+}
+
+#[test]
+fn a_long_paragraph_is_split_where_its_sentences_match() {
+    let (english, mut spanish) = long_sentences(20);
+    // The translator joined two sentences.
+    spanish[6] = spanish[6].replace('.', " y");
+    let (english, spanish) = (english.join(" "), spanish.join(" "));
+    let files = [("train", &[(&*english, &*spanish)][..]), ("dev", &[("Sí", "Yes")])];
+    let recipe = [TRAIN, DEV, "[cleaning]\nkeep_wrong_language = true\n"].concat();
+    let dataset = load(&recipe, &files).unwrap();
+
+    let names =
+        |text: &&str| -> String { text.split('N').skip(1).map(|rest| &rest[..1]).collect() };
+    let Corpus { sources, targets, .. } = &dataset.corpora[0];
+    let [sources, targets] =
+        [sources, targets].map(|side| text(side).iter().map(names).collect::<Vec<_>>());
+    assert_eq!(sources, targets);
+    assert_eq!(sources.concat(), "abcdefghijklmnopqrst");
+    assert!(sources.len() > 10, "{sources:?}");
+    assert_eq!(dataset.cleaning.corpora[0].split, [1, sources.len()]);
+
+    // A lowered limit drops what is over it, and a dev paragraph does not come back in pieces.
+    let error = |recipe: &str, files| load(recipe, files).err().unwrap().to_string();
+    assert!(error(&format!("{recipe}max_bytes = 400"), &files).contains("too long: 1"));
+    assert!(load(&format!("{recipe}max_bytes = 800\nsplit_long = true"), &files).is_ok());
+    let files = [files[0], ("dev", files[0].1)];
+    assert!(error(&recipe, &files).contains("in a dev set: 1"));
+}
+
+#[test]
+fn a_paragraph_whose_stops_do_not_match_is_dropped_and_monolingual_text_is_not() {
+    let english = ["word ".repeat(40), "word ".repeat(200)].join("sun. Then ");
+    let spanish = ["palabra ".repeat(140), "palabra ".repeat(10)].join("sol. Luego ");
+    let mono = "[[monolingual]]\npath = 'train.es'\nlanguage = 'es'\n";
+    let pairs = [(&*english, &*spanish), ("Yes", "Sí")];
+    let dataset = load(&[TRAIN, mono].concat(), &[("train", &pairs)]).unwrap();
+    assert_eq!(dataset.cleaning.corpora[0].dropped, [(Rule::TooLong.reason(), 1)].into());
+    assert!(!dataset.cleaning.monolingual[0].dropped.contains_key(Rule::TooLong.reason()));
+    assert!(text(&dataset.monolingual[0].lines).concat().contains("Luego palabra"));
+}
