@@ -1,5 +1,8 @@
 //! `byteglot train`
 
+mod plan;
+mod verdict;
+
 use std::{
     path::{Path, PathBuf},
     sync::atomic::Ordering,
@@ -15,9 +18,10 @@ use byteglot_core::{
 };
 use byteglot_formats::Encoding;
 
+use self::{plan::Plan, verdict::Before};
 use super::UsageError;
 use crate::{
-    data::{CorpusSpec, DataSpec, Dataset, DevSpec, MonolingualSpec, Selection},
+    data::{CorpusSpec, DevSpec, MonolingualSpec, Selection},
     device::DeviceArgs,
     evaluate::{self, Evaluation},
     models,
@@ -110,21 +114,11 @@ pub fn run(args: Args) -> Result<()> {
     let started = Instant::now();
     args.device.start_threads()?;
     let init = args.init.as_deref().map(|path| models::open(Some(path))).transpose()?;
-    let (recipe, root) = args.recipe(init.as_ref())?;
-    let devices = args.devices(&recipe)?;
-
-    let dataset = Dataset::load(&DataSpec {
-        corpora: &recipe.corpora,
-        monolingual: &recipe.monolingual,
-        dev: &recipe.dev,
-        spellings: &recipe.languages,
-        cleaning: &recipe.cleaning,
-        root: &root,
-        encoding: args.encoding.unwrap_or_default(),
-        known_languages: init.as_ref().map_or(&[], |model| &model.header.languages),
-        hold_out: true,
-    })?;
-    eprintln!("{}", dataset.cleaning.to_string().trim_end());
+    let plan = args.plan(init.as_ref())?;
+    eprintln!("{}", plan.dataset.cleaning.to_string().trim_end());
+    let devices = args.devices(&plan.recipe)?;
+    let before = Before::measure(&args, &plan, init.as_ref())?;
+    let Plan { recipe, dataset } = plan;
 
     let settings = Settings {
         out: &args.out,
@@ -158,6 +152,7 @@ pub fn run(args: Args) -> Result<()> {
     let evaluations = evaluate::score_card(&mut model.header, engine, &run.dev)?;
     run.folder.write_model(&model.to_bytes())?;
     print_closing_report(&model, &evaluations);
+    before.print_verdict(&model)?;
     eprintln!(
         "Wrote {}. Its report is {}",
         args.out.display(),
@@ -185,9 +180,8 @@ fn print_closing_report(model: &Model, evaluations: &[Evaluation]) {
 
 impl Args {
     /// The recipe with the command line's changes, and the folder where its corpus paths start.
-    fn recipe(&self, init: Option<&Model>) -> Result<(Recipe, PathBuf)> {
-        let (mut recipe, folder) =
-            Recipe::find(self.recipe.as_deref().unwrap_or(Path::new("compact")))?;
+    fn recipe(&self, name: &Path, init: Option<&Model>) -> Result<(Recipe, PathBuf)> {
+        let (mut recipe, folder) = Recipe::find(name)?;
         for teacher in recipe.stages.iter_mut().filter_map(|stage| stage.teacher.as_mut()) {
             if teacher != Path::new(models::DEFAULT_NAME) {
                 *teacher = folder.join(&teacher);

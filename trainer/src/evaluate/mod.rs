@@ -28,7 +28,8 @@ pub struct Evaluation {
 
 /// The dev sets turned each way that the model was trained in.
 pub fn directions(header: &Header, dev: &[DevSet]) -> Vec<DevSet> {
-    let both_ways = dev.iter().cloned().chain(dev.iter().map(DevSet::reversed));
+    let turned = dev.iter().map(DevSet::reversed).filter(|set| !dev.contains(set));
+    let both_ways = dev.iter().cloned().chain(turned);
     let is_trained = |set: &DevSet| header.directions.contains(&(set.from.clone(), set.to.clone()));
     both_ways.filter(is_trained).collect()
 }

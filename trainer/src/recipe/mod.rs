@@ -24,9 +24,11 @@ use crate::{
     data::{Cleaning, CorpusSpec, DevSpec, MonolingualSpec},
 };
 
-const BUILT_IN: [(&str, &str); 2] = [
+const BUILT_IN: [(&str, &str); 4] = [
     ("compact", include_str!("../../recipes/compact.toml")),
     ("tiny", include_str!("../../recipes/tiny.toml")),
+    ("adapt", include_str!("../../recipes/adapt.toml")),
+    ("correct", include_str!("../../recipes/correct.toml")),
 ];
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -1,11 +1,11 @@
 //! What a run says of itself: its model's header, and the fingerprint that tells it from others.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, path::Path};
 
 use anyhow::Result;
 use byteglot_core::file::{Card, Header, Model, Source};
 
-use super::sampler::Stream;
+use super::{RunFolder, sampler::Stream};
 use crate::{
     data::{Dataset, card_name},
     recipe::{CardText, Recipe},
@@ -66,6 +66,17 @@ pub fn without_folders(recipe: &Recipe) -> Recipe {
     .chain(public.stages.iter_mut().filter_map(|stage| stage.teacher.as_mut()));
     paths.for_each(|path| *path = card_name(path).into());
     public
+}
+
+/// Whether the folder beside `out` holds this very run.
+pub fn is_begun(
+    out: &Path,
+    recipe: &Recipe,
+    dataset: &Dataset,
+    init: Option<&Model>,
+    first_member: usize,
+) -> bool {
+    fingerprint(recipe, dataset, init, first_member).is_ok_and(|print| RunFolder::holds(out, print))
 }
 
 /// A checksum of what must stay the same for a run to go on. Lengths, the card and how the result

@@ -88,6 +88,11 @@ impl RunFolder {
         Ok(folder)
     }
 
+    pub fn holds(out: &Path, fingerprint: u32) -> bool {
+        let json = fs::read(out.with_added_extension("run").join(RECORD)).unwrap_or_default();
+        serde_json::from_slice(&json).is_ok_and(|record: Record| record.fingerprint == fingerprint)
+    }
+
     pub fn file(&self, name: &str) -> PathBuf {
         self.path.join(name)
     }

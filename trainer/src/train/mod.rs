@@ -29,6 +29,7 @@ use byteglot_core::{
     model::{Codes, Layout},
 };
 use checkpoint::Checkpoint;
+pub use describe::is_begun;
 pub use folder::RunFolder;
 use generate::Generated;
 use indicatif::MultiProgress;

@@ -1,5 +1,6 @@
 //! End-to-end tests through the built command, in one binary because linking burn is slow.
 
+mod adapt;
 mod corpora;
 mod evaluate;
 mod fetch;
