@@ -12,6 +12,19 @@ pub struct Gpu {
     pub software: bool,
 }
 
+impl Gpu {
+    /// Its memory in bytes, if its driver says.
+    pub fn memory(&self) -> Option<u64> {
+        match self.device.as_dispatch() {
+            #[cfg(all(feature = "train", any(feature = "gpu", feature = "cuda")))]
+            burn::backend::DispatchDevice::Cube(device) => {
+                device.client().properties().memory.max_memory()
+            }
+            _ => None,
+        }
+    }
+}
+
 /// The best GPU, or why there is none. Call it, or [`all`], once in a process.
 pub async fn best() -> Result<Gpu, String> {
     #[cfg(feature = "cuda")]

@@ -3,7 +3,7 @@
 use burn::tensor::{DType, Device, Distribution, Int, Tensor, TensorData, activation};
 use byteglot_core::{
     file::Member,
-    model::{Codes, Epilogue, Id, Layout, Matrix, NORM_EPSILON, Ops, Pattern},
+    model::{Codes, Epilogue, Id, Layout, Linear, Matrix, NORM_EPSILON, Norm, Ops, Pattern, Scale},
 };
 
 use crate::gather::Gather;
@@ -15,22 +15,35 @@ const HIDDEN: f32 = -1e9;
 pub struct TensorOps {
     /// `[ids, code_width]`, already permuted.
     pub(crate) codes: Tensor<2>,
-    /// Their type is the one that matrix products are computed in.
     pub(crate) matrices: Vec<Tensor<2>>,
-    pub(crate) dropout: f32,
+    /// The type that matrix products are computed in.
+    pub(crate) products: DType,
 }
 
 impl TensorOps {
     pub fn load(layout: &Layout, codes: &Codes, member: &Member, device: &Device) -> Self {
         let matrices = member.matrices.iter().zip(&layout.matrices);
         Self {
-            codes: upload(codes.permuted(&member.permutation), layout.shape.code_width, device),
+            codes: upload(codes.permuted(&member.permutation), codes.width(), device),
             matrices: matrices
-                .map(|(weights, spec)| upload(weights.to_f32(), spec.outputs, device))
+                .map(|(weights, spec)| upload(weights.to_f32().to_vec(), spec.outputs, device))
                 .collect(),
-            dropout: 0.0,
+            products: DType::F32,
         }
     }
+
+    fn matrix(&self, matrix: Matrix) -> Tensor<2> {
+        self.matrices[matrix.0].clone()
+    }
+}
+
+fn thinned<const D: usize>(values: Tensor<D>, rate: f32) -> Tensor<D> {
+    if rate == 0.0 {
+        return values;
+    }
+    let kept = f64::from(1.0 - rate);
+    let mask = values.random_like(Distribution::Bernoulli(kept)) / kept;
+    values * mask
 }
 
 pub(crate) fn upload(values: Vec<f32>, width: usize, device: &Device) -> Tensor<2> {
@@ -64,23 +77,55 @@ impl Ops for TensorOps {
         codes.reshape([ids.len() / slots, slots * width])
     }
 
-    fn linear(&self, input: &Tensor<2>, matrix: Matrix, then: Epilogue<Tensor<2>>) -> Tensor<2> {
-        let weights = self.matrices[matrix.0].clone();
-        let product = input.clone().cast(weights.dtype()).matmul(weights).cast(DType::F32);
+    fn columns(&self, table: Matrix, columns: &[u32]) -> Tensor<2> {
+        let columns = upload_indices(columns, &self.codes.device());
+        self.matrix(table).select(1, columns).transpose()
+    }
+
+    fn linear(&self, input: &Tensor<2>, linear: Linear, then: Epilogue<Tensor<2>>) -> Tensor<2> {
+        let [input, weights] =
+            [input.clone(), self.matrix(linear.weights)].map(|side| side.cast(self.products));
+        let mut product = input.matmul(weights).cast(DType::F32);
+        if let Some(bias) = linear.bias {
+            product = product + self.matrix(bias);
+        }
         match then {
             Epilogue::Nothing => product,
             Epilogue::Relu => activation::relu(product),
-            Epilogue::AddTo(stream) if self.dropout > 0.0 => {
-                let kept = f64::from(1.0 - self.dropout);
-                let mask = product.random_like(Distribution::Bernoulli(kept)) / kept;
-                stream + product * mask
-            }
-            Epilogue::AddTo(stream) => stream + product,
+            Epilogue::AddTo { stream, dropout } => stream + thinned(product, dropout),
         }
     }
 
-    fn norm(&self, input: &Tensor<2>) -> Tensor<2> {
-        input.clone() * (input.clone().square().mean_dim(1) + NORM_EPSILON).sqrt().recip()
+    fn norm(&self, input: &Tensor<2>, norm: Norm) -> Tensor<2> {
+        let scaled = |rows: Tensor<2>| {
+            rows.clone() * (rows.square().mean_dim(1) + NORM_EPSILON).sqrt().recip()
+        };
+        match norm {
+            Norm::RootMeanSquare => scaled(input.clone()),
+            Norm::Layer { gain, bias } => {
+                scaled(input.clone() - input.clone().mean_dim(1)) * self.matrix(gain)
+                    + self.matrix(bias)
+            }
+        }
+    }
+
+    fn gelu(&self, input: Tensor<2>) -> Tensor<2> {
+        activation::gelu(input)
+    }
+
+    fn scale(&self, input: Tensor<2>, scale: Scale) -> Tensor<2> {
+        match scale {
+            Scale::Fixed(factor) => input * factor,
+            Scale::Learned(scalar) => input * self.matrix(scalar),
+        }
+    }
+
+    fn add(&self, first: Tensor<2>, second: Tensor<2>) -> Tensor<2> {
+        first + second
+    }
+
+    fn drop_out(&self, input: Tensor<2>, rate: f32) -> Tensor<2> {
+        thinned(input, rate)
     }
 
     fn pattern(&self, pattern: &Pattern) -> PaddedPattern {
@@ -127,6 +172,7 @@ impl Ops for TensorOps {
         memory: &Tensor<2>,
         heads: usize,
         pattern: &PaddedPattern,
+        dropout: f32,
     ) -> Tensor<2> {
         let [_, width] = queries.dims();
         let head_width = width / heads;
@@ -142,13 +188,18 @@ impl Ops for TensorOps {
             .map(|start| by_head(pattern.keys.apply(memory.clone().narrow(1, start, width))));
         let shares =
             activation::softmax(queries.matmul(keys.swap_dims(2, 3)) + pattern.hidden.clone(), 3);
-        pattern.results.apply(shares.matmul(values).swap_dims(1, 2).reshape([-1, width as i32]))
+        let read = thinned(shares, dropout).matmul(values);
+        pattern.results.apply(read.swap_dims(1, 2).reshape([-1, width as i32]))
     }
 
     fn select(&self, input: &Tensor<2>, width: usize, rows: &[u32]) -> Tensor<2> {
         let gather =
             Gather::new(rows.iter().map(|&row| Some(row as usize)).collect(), &self.codes.device());
         gather.apply(input.clone().reshape([-1, width as i32]))
+    }
+
+    fn first_columns(&self, input: Tensor<2>, count: usize) -> Tensor<2> {
+        input.narrow(1, 0, count)
     }
 
     fn append(&self, first: Tensor<2>, second: Tensor<2>) -> Tensor<2> {

@@ -8,14 +8,14 @@ use byteglot_burn::{
 };
 use byteglot_core::{
     cpu::CpuEngine,
-    file::Model,
-    model::{Layout, Shape},
+    file::{Model, Precision},
+    model::{Activation, Dropout, Layout, Shape, Standard, TagPlace},
     search::{
         Backend, Ensemble, Request,
         beam::{Query, Scorer},
     },
+    subwords::Subwords,
     text::{Guard, Language, Spelling},
-    tokens::VOCABULARY,
 };
 use pollster::block_on;
 
@@ -29,17 +29,51 @@ const PAIRS: [(&str, &str); 4] = [
     ),
 ];
 
-fn model(members: usize) -> Model {
-    let language = |code| Language::learn(code, Spelling::default(), ["a b c"].into_iter());
-    let shape = Shape { decoder_layers: 2, byte_layers: 2, byte_width: 48, ..Shape::tiny() };
-    Model::random(shape, vec![language("es"), language("en")], members, 3)
+/// One for each way through the model: patches, one-hot bytes, and subwords as in BART and NLLB.
+fn shapes() -> [Shape; 4] {
+    let standard = |width, standard| Shape {
+        width,
+        decoder_layers: 2,
+        standard: Some(standard),
+        ..Shape::tiny()
+    };
+    let subwords = Standard { subwords: 300, tags: TagPlace::First, ..Standard::default() };
+    let bart = Standard {
+        input_norm: true,
+        activation: Activation::Gelu,
+        learned_positions: 64,
+        ..subwords
+    };
+    [
+        Shape { decoder_layers: 2, byte_layers: 2, byte_width: 48, ..Shape::tiny() },
+        standard(264, Standard::default()),
+        standard(32, bart),
+        standard(32, Standard { norm_first: true, ..subwords }),
+    ]
 }
 
-fn learner(hardware: Hardware, optimiser: &Optimiser) -> (Learner, Vec<Example>) {
-    let model = model(1);
+/// Its subwords are single characters.
+fn model(shape: &Shape, members: usize) -> Model {
+    let language = |code| Language::learn(code, Spelling::default(), ["a b c"].into_iter());
+    let mut model = Model::random(shape.clone(), vec![language("es"), language("en")], members, 3);
+    if shape.subwords() > 0 {
+        let pieces: Vec<String> = (' '..='~')
+            .filter(|c| !"\"\\".contains(*c))
+            .map(|c| format!(r#""{c}":{}"#, c as u32))
+            .collect();
+        let json =
+            format!(r#"{{"model":{{"type":"BPE","merges":[],"vocab":{{{}}}}}}}"#, pieces.join(","));
+        let tags = [("es".into(), 298), ("en".into(), 299)].into();
+        model.header.subwords = Some(Subwords::new(json.parse().unwrap(), tags, None));
+    }
+    model
+}
+
+fn learner(shape: &Shape, hardware: Hardware, optimiser: &Optimiser) -> (Learner, Vec<Example>) {
+    let model = model(shape, 1);
     let member = &model.members[0];
     let parameters =
-        member.matrices.iter().map(|weights| Parameter::new(weights.to_f32())).collect();
+        member.matrices.iter().map(|weights| Parameter::new(weights.to_f32().to_vec())).collect();
     let state = LearnerState { permutation: member.permutation.clone(), parameters, steps: 0 };
     let tags = CpuEngine::new(&model).ensemble.tags("es", "en").unwrap();
     let examples = PAIRS.map(|(source, target)| Example {
@@ -47,12 +81,18 @@ fn learner(hardware: Hardware, optimiser: &Optimiser) -> (Learner, Vec<Example>)
         target: target.into(),
         tags,
     });
-    let layout = Layout::new(&model.header.shape);
-    (Learner::new(&layout, &model.header.codes(), optimiser, &hardware, state), examples.into())
+    (
+        Learner::new(&Layout::new(shape), &model.header.codes(), optimiser, &hardware, state),
+        examples.into(),
+    )
+}
+
+fn on_burn(bf16: bool) -> Hardware {
+    Hardware::tensors(Device::flex(), bf16, None)
 }
 
 /// The ensemble's distributions along fixed outputs, for two sentences in one batch.
-fn distributions(ensemble: &Ensemble<impl Backend>) -> Vec<[f32; VOCABULARY]> {
+fn distributions(ensemble: &Ensemble<impl Backend>) -> Vec<Vec<f32>> {
     let request = |source: &str| Request {
         source: source.into(),
         from: "es".into(),
@@ -61,24 +101,26 @@ fn distributions(ensemble: &Ensemble<impl Backend>) -> Vec<[f32; VOCABULARY]> {
         guard: Guard::raw(99),
     };
     let requests = [request(PAIRS[0].0), request(PAIRS[3].0)];
-    let mut scorer = ensemble.scorer(&requests.each_ref()).unwrap();
-    let outputs = [(0, b"the dog eats"), (0, b"a hound eats"), (1, b"a much longe")];
+    let mut scorer =
+        ensemble.scorer(&requests.each_ref().map(|request| ensemble.task(request))).unwrap();
+    let outputs = [(0, b"the dog eats"), (0, b"a hound eats"), (1, b"a much longe")]
+        .map(|(sentence, text)| (sentence, ensemble.codes.tokens(text)));
     let step = |length: usize| {
         let query = |place: usize| Query {
             sentence: outputs[place].0,
             parent: (length > 0).then_some(place),
-            bytes: &outputs[place].1[..length],
+            tokens: &outputs[place].1[..length],
         };
-        block_on(scorer.advance(&[0, 1, 2].map(query))).unwrap()
+        let all = block_on(scorer.advance(&[0, 1, 2].map(query))).unwrap();
+        all.chunks(all.len() / 3).map(<[f32]>::to_vec).collect::<Vec<_>>()
     };
     (0..=12).flat_map(step).collect()
 }
 
 /// The largest total variation distance: the most that any set of tokens' probability differs by.
-fn distance(a: &[[f32; VOCABULARY]], b: &[[f32; VOCABULARY]]) -> f32 {
-    let one = |(a, b): (&[f32; VOCABULARY], &[f32; VOCABULARY])| {
-        a.iter().zip(b).map(|(a, b)| (a - b).abs() / 2.0).sum()
-    };
+fn distance(a: &[Vec<f32>], b: &[Vec<f32>]) -> f32 {
+    let one =
+        |(a, b): (&Vec<f32>, &Vec<f32>)| a.iter().zip(b).map(|(a, b)| (a - b).abs() / 2.0).sum();
     a.iter().zip(b).map(one).fold(0.0, f32::max)
 }
 
@@ -89,8 +131,9 @@ fn relative_error(found: &Tensor<2>, expected: &Tensor<2>) -> f32 {
     (error / expected.iter().map(|value| value * value).sum::<f32>()).sqrt()
 }
 
-fn losses(hardware: Hardware, method: Method) -> Vec<f64> {
-    let (mut learner, examples) = learner(hardware, &Optimiser { method, ..Default::default() });
+fn losses(shape: &Shape, hardware: Hardware, method: Method) -> Vec<f64> {
+    let optimiser = Optimiser { method, clip_norm: Some(0.5), ..Default::default() };
+    let (mut learner, examples) = learner(shape, hardware, &optimiser);
     let step = |_| {
         learner.step(
             &examples,
@@ -101,42 +144,51 @@ fn losses(hardware: Hardware, method: Method) -> Vec<f64> {
     (0..4).map(step).collect()
 }
 
-fn assert_trains_like_the_cpu(hardware: Hardware, tolerance: f64) {
-    for method in [Method::Muon, Method::Adam] {
-        let (found, expected) =
-            (losses(hardware.clone(), method), losses(Hardware::cpu(false), method));
-        assert!(expected[3] < 0.95 * expected[0], "{method:?} does not learn: {expected:?}");
-        let agree = found
-            .iter()
-            .zip(&expected)
-            .all(|(found, expected)| (found / expected - 1.0).abs() < tolerance);
-        assert!(agree, "{method:?}: {found:?} against {expected:?}");
-    }
+fn assert_trains_like_the_cpu(shape: &Shape, method: Method, hardware: Hardware, tolerance: f64) {
+    let (found, expected) =
+        (losses(shape, hardware, method), losses(shape, Hardware::cpu(false), method));
+    assert!(expected[3] < 0.95 * expected[0], "{method:?} does not learn: {expected:?}");
+    let agree = found
+        .iter()
+        .zip(&expected)
+        .all(|(found, expected)| (found / expected - 1.0).abs() < tolerance);
+    assert!(agree, "{shape:?}, {method:?}: {found:?} against {expected:?}");
 }
 
 #[test]
-fn int8_probabilities_are_within_two_percent_of_burns() {
-    let model = Model::from_bytes(&model(2).to_bytes()).unwrap();
-    let float = distributions(&BurnEngine::new(&model, &Device::flex()).ensemble);
-    let distance = distance(&distributions(&CpuEngine::new(&model).ensemble), &float);
-    assert!(distance < 0.02, "{distance}");
+fn the_cpus_probabilities_are_close_to_burns_in_int8_and_equal_in_f32() {
+    for shape in shapes() {
+        for (precision, tolerance) in [(Precision::Int8, 0.02), (Precision::F32, 1e-5)] {
+            let mut model = model(&shape, 2);
+            model.header.precision = precision;
+            let model = Model::from_bytes(&model.to_bytes()).unwrap();
+            let float = distributions(&BurnEngine::new(&model, &Device::flex()).ensemble);
+            let distance = distance(&distributions(&CpuEngine::new(&model).ensemble), &float);
+            assert!(distance < tolerance, "{shape:?}, {precision:?}: {distance}");
+        }
+    }
 }
 
 #[test]
 fn fused_gradients_equal_those_that_burn_derives() {
     let step = Step { label_smoothing: 0.1, ..Default::default() };
-    let gradients = |hardware| {
-        let (mut learner, examples) = learner(hardware, &Optimiser::default());
-        learner.gradients(&examples, step)
-    };
-    let expected = gradients(Hardware::tensors(Device::flex(), false));
-    // Rounding to bf16 switches a few ReLUs, which moves a gradient far more than it moves a value.
-    for (bf16, tolerance) in [(false, 1e-4), (true, 0.15)] {
-        for (index, (found, expected)) in
-            gradients(Hardware::cpu(bf16)).iter().zip(&expected).enumerate()
+    for shape in shapes() {
+        let gradients = |hardware| {
+            let (mut learner, examples) = learner(&shape, hardware, &Optimiser::default());
+            learner.gradients(&examples, step)
+        };
+        let expected = gradients(on_burn(false));
+        // With no memory to spare, burn takes small shards and computes activations again.
+        let cramped = Hardware::tensors(Device::flex(), false, Some(0));
+        // Rounding to bf16 switches a few ReLUs, which moves a gradient far more than it moves a value.
+        for (hardware, tolerance) in
+            [(Hardware::cpu(false), 1e-4), (cramped, 1e-4), (Hardware::cpu(true), 0.15)]
         {
-            let error = relative_error(found, expected);
-            assert!(error < tolerance, "matrix {index}, bf16 {bf16}: {error}");
+            let found = gradients(hardware.clone());
+            for (index, spec) in Layout::new(&shape).matrices.iter().enumerate() {
+                let error = relative_error(&found[index], &expected[index]);
+                assert!(error < tolerance, "{} of {shape:?}, {hardware:?}: {error}", spec.name);
+            }
         }
     }
 }
@@ -145,54 +197,89 @@ fn fused_gradients_equal_those_that_burn_derives() {
 /// amount that the gradient promises.
 #[test]
 fn the_gradient_through_dropout_matches_the_loss() {
-    let step = Step { dropout: 0.3, seed: 5, ..Default::default() };
-    let (mut original, examples) = learner(Hardware::cpu(false), &Optimiser::default());
-    let gradients: Vec<Vec<f32>> = original
-        .gradients(&examples, step)
-        .iter()
-        .map(|tensor| tensor.to_data().try_into_vec().unwrap())
-        .collect();
-    let loss_after = |distance: f32| {
-        let (model, mut state) = (model(1), original.state());
-        for (parameter, gradient) in state.parameters.iter_mut().zip(&gradients) {
-            parameter
-                .weights
-                .iter_mut()
-                .zip(gradient)
-                .for_each(|(weight, slope)| *weight += distance * slope);
-        }
-        let layout = Layout::new(&model.header.shape);
-        let mut moved = Learner::new(
-            &layout,
-            &model.header.codes(),
-            &Optimiser::default(),
-            &Hardware::cpu(false),
-            state,
-        );
-        moved.gradients(&examples, step);
-        moved.take_loss() / examples.iter().map(Example::tokens).sum::<usize>() as f64
+    let dropout = Dropout {
+        residual: 0.3,
+        last_layer: 0.1,
+        attention: 0.3,
+        activation: 0.2,
+        encoder_input: 0.1,
+        decoder_input: 0.2,
     };
-    let promised: f32 = gradients.iter().flatten().map(|slope| slope * slope).sum();
-    let measured = (loss_after(1e-3) - loss_after(-1e-3)) / 2e-3;
-    assert!((measured / f64::from(promised) - 1.0).abs() < 0.02, "{measured} against {promised}");
+    let (step, optimiser) = (Step { dropout, seed: 5, ..Default::default() }, Optimiser::default());
+    for shape in shapes() {
+        let (mut original, examples) = learner(&shape, Hardware::cpu(false), &optimiser);
+        let gradients = original.gradients(&examples, step).into_iter();
+        let gradients: Vec<Vec<f32>> =
+            gradients.map(|tensor| tensor.to_data().try_into_vec().unwrap()).collect();
+        let promised: f32 = gradients.iter().flatten().map(|slope| slope * slope).sum();
+        let (layout, codes) = (Layout::new(&shape), model(&shape, 1).header.codes());
+        let tokens: usize =
+            examples.iter().map(|example| codes.tokens(&example.target).len() + 1).sum();
+        let loss_after = |distance: f32| {
+            let mut state = original.state();
+            for (parameter, gradient) in state.parameters.iter_mut().zip(&gradients) {
+                byteglot_core::math::add_scaled(&mut parameter.weights, distance, gradient);
+            }
+            let mut moved = Learner::new(&layout, &codes, &optimiser, &Hardware::cpu(false), state);
+            moved.gradients(&examples, step);
+            moved.take_loss() / tokens as f64
+        };
+        let measured = (loss_after(1e-3) - loss_after(-1e-3)) / 2e-3;
+        assert!(
+            (measured / f64::from(promised) - 1.0).abs() < 0.02,
+            "{measured} against {promised}"
+        );
+    }
+}
+
+#[test]
+fn clipping_scales_the_whole_gradient_alike() {
+    let shape = &shapes()[0];
+    let (mut learner, examples) = learner(
+        shape,
+        Hardware::cpu(false),
+        &Optimiser { clip_norm: Some(0.01), ..Default::default() },
+    );
+    learner.step(&examples, Step::default());
+    // After one step the momentum is the gradient.
+    let momenta =
+        learner.state().parameters.into_iter().flat_map(|parameter| parameter.momentum.unwrap());
+    let length = momenta.map(|value| f64::from(value).powi(2)).sum::<f64>().sqrt();
+    assert!((length / 0.01 - 1.0).abs() < 1e-3, "{length}");
 }
 
 #[test]
 fn every_arithmetic_trains_alike() {
-    assert_trains_like_the_cpu(Hardware::tensors(Device::flex(), false), 1e-3);
-    assert_trains_like_the_cpu(Hardware::tensors(Device::flex(), true), 2e-2);
-    assert_trains_like_the_cpu(Hardware::cpu(true), 2e-2);
+    let [patches, _, bart, _] = &shapes();
+    for (shape, method) in [(patches, Method::Muon), (patches, Method::Adam), (bart, Method::Adam)]
+    {
+        assert_trains_like_the_cpu(shape, method, on_burn(false), 1e-3);
+        assert_trains_like_the_cpu(shape, method, on_burn(true), 2e-2);
+        assert_trains_like_the_cpu(shape, method, Hardware::cpu(true), 2e-2);
+    }
 }
 
 #[cfg(feature = "gpu")]
 #[test]
 #[ignore = "needs a GPU or a software Vulkan driver; `cargo xtask test` supplies one"]
 fn a_gpu_trains_and_translates_like_the_cpu() {
-    let device = block_on(byteglot_burn::gpu::best()).unwrap().device;
-    // A GPU with tensor cores may round f32 products to ten bits.
-    assert_trains_like_the_cpu(Hardware::tensors(device.clone(), false), 5e-3);
-    let model = model(2);
-    let on = |device: &Device| distributions(&BurnEngine::new(&model, device).ensemble);
-    let distance = distance(&on(&device), &on(&Device::flex()));
-    assert!(distance < 2e-3, "{distance}");
+    let gpu = block_on(byteglot_burn::gpu::best()).unwrap();
+    let [patches, one_hot, bart, _] = &shapes();
+    for (shape, method, memory) in [
+        (patches, Method::Muon, gpu.memory()),
+        (one_hot, Method::Adam, None),
+        (bart, Method::Adam, Some(0)),
+    ] {
+        // A GPU with tensor cores may round f32 products to ten bits.
+        assert_trains_like_the_cpu(
+            shape,
+            method,
+            Hardware::tensors(gpu.device.clone(), false, memory),
+            5e-3,
+        );
+        let model = model(shape, 2);
+        let on = |device: &Device| distributions(&BurnEngine::new(&model, device).ensemble);
+        let distance = distance(&on(&gpu.device), &on(&Device::flex()));
+        assert!(distance < 2e-3, "{distance}");
+    }
 }

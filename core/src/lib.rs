@@ -5,6 +5,7 @@ pub mod file;
 pub mod math;
 pub mod model;
 pub mod search;
+pub mod subwords;
 pub mod text;
 pub mod tokens;
 pub mod translator;

@@ -114,7 +114,48 @@ pub fn norm_scale(row: &[f32]) -> f32 {
     1.0 / (dot(row, row) / row.len() as f32 + crate::model::NORM_EPSILON).sqrt()
 }
 
+/// The standard normal distribution's share below `x`, and its density there, to about six digits
+/// (Abramowitz and Stegun, 7.1.26).
+#[inline(always)]
+pub fn normal(x: f32) -> (f32, f32) {
+    let bell = exp_of_negative(-0.5 * x * x);
+    let t = 1.0 / (1.0 + 0.327_591_1 * std::f32::consts::FRAC_1_SQRT_2 * x.abs());
+    let coefficients = [1.061_405_4, -1.453_152, 1.421_413_8, -0.284_496_72, 0.254_829_6];
+    let tail =
+        0.5 * bell * coefficients.iter().fold(0.0, |sum, coefficient| (sum + coefficient) * t);
+    (if x < 0.0 { tail } else { 1.0 - tail }, bell / std::f32::consts::TAU.sqrt())
+}
+
+/// Gives `row` a mean of zero and a mean square of one, and returns what it was multiplied by.
+#[inline(always)]
+pub fn standardise(row: &mut [f32]) -> f32 {
+    let mean = sum(row) / row.len() as f32;
+    row.iter_mut().for_each(|value| *value -= mean);
+    let scale = norm_scale(row);
+    row.iter_mut().for_each(|value| *value *= scale);
+    scale
+}
+
 vectorised! {
+    pub fn layer_norm_rows(values: &[f32], gain: &[f32], bias: &[f32]) -> Vec<f32> {
+        let mut normed = values.to_vec();
+        for row in normed.chunks_exact_mut(gain.len()) {
+            standardise(row);
+            for (value, (gain, bias)) in row.iter_mut().zip(gain.iter().zip(bias)) {
+                *value = *value * gain + bias;
+            }
+        }
+        normed
+    }
+
+    pub fn gelu(values: &mut [f32]) {
+        values.iter_mut().for_each(|value| *value *= normal(*value).0);
+    }
+
+    pub fn add_to_rows(values: &mut [f32], row: &[f32]) {
+        values.chunks_exact_mut(row.len()).for_each(|target| add_scaled(target, 1.0, row));
+    }
+
     /// Each row of `[rows, width]`, scaled to a mean square of one.
     pub fn norm_rows(values: &[f32], width: usize) -> Vec<f32> {
         let mut normed = Vec::with_capacity(values.len());
@@ -133,6 +174,21 @@ pub fn select_rows(values: &[f32], width: usize, rows: &[u32]) -> Vec<f32> {
         selected.extend_from_slice(&values[row as usize * width..][..width]);
     }
     selected
+}
+
+/// Some columns of `[rows, width]`, as `[columns, rows]`.
+pub fn select_columns(values: &[f32], width: usize, columns: &[u32]) -> Vec<f32> {
+    let column = |&column: &u32| values[column as usize..].iter().step_by(width).copied();
+    columns.iter().flat_map(column).collect()
+}
+
+/// Each row of `[rows, width]`, cut or padded with zeros to `new_width`.
+pub fn resize_rows(values: &[f32], width: usize, new_width: usize) -> Vec<f32> {
+    let (mut resized, kept) = (vec![0.0; values.len() / width * new_width], width.min(new_width));
+    for (new, old) in resized.chunks_exact_mut(new_width).zip(values.chunks_exact(width)) {
+        new[..kept].copy_from_slice(&old[..kept]);
+    }
+    resized
 }
 
 #[cfg(test)]

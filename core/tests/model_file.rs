@@ -44,7 +44,10 @@ fn int8_comes_back_within_half_a_step_and_saves_again_unchanged() {
         let (before, after) = (before.to_f32(), after.to_f32());
         let step = before.iter().fold(0f32, |most, weight| most.max(weight.abs())) / 127.0;
         assert!(
-            before.iter().zip(after).all(|(before, after)| (before - after).abs() <= 0.501 * step)
+            before
+                .iter()
+                .zip(&*after)
+                .all(|(before, after)| (before - after).abs() <= 0.501 * step)
         );
     }
     assert!(loaded.to_bytes() == bytes);
@@ -69,9 +72,13 @@ fn each_kind_of_bad_file_is_refused_by_name() {
     let good = model(Precision::Int8).to_bytes();
     let changed = |place: usize, byte: u8| [&good[..place], &[byte], &good[place + 1..]].concat();
     let huge = with_header(
-        &with_header(&good, "\"width\":64", "\"width\":4096"),
-        "\"encoder_layers\":1",
-        "\"encoder_layers\":48",
+        &with_header(
+            &model(Precision::F32).to_bytes(),
+            "\"encoder_layers\":1",
+            "\"encoder_layers\":48",
+        ),
+        "\"width\":64,\"heads\":2,\"feed_forward\":128",
+        "\"width\":4096,\"heads\":2,\"feed_forward\":16384",
     );
     let cases = [
         (Vec::new(), "is empty"),
@@ -94,5 +101,6 @@ fn each_kind_of_bad_file_is_refused_by_name() {
     for (bytes, expected) in cases {
         let message = Model::from_bytes(&bytes).map(|_| ()).unwrap_err().to_string();
         assert!(message.contains(expected), "{expected:?} is not in {message:?}");
+        assert_eq!(Model::read(&bytes[..]).map(|_| ()).unwrap_err().to_string(), message);
     }
 }

@@ -3,7 +3,7 @@
 use byteglot_core::{
     cpu::CpuEngine,
     file::Model,
-    model::{Shape, inputs::Batch},
+    model::{Shape, Standard, TagPlace},
     search::{
         Engine, Hypothesis, Request, SearchError, SearchOptions,
         beam::{self, Query, Scorer},
@@ -13,9 +13,28 @@ use byteglot_core::{
 };
 use pollster::block_on;
 
+/// Models of patches, and one-hot models with each place for tags and norms.
+fn shapes() -> [Shape; 4] {
+    let one_hot = |tags, norm_first| Shape {
+        width: 264,
+        standard: Some(Standard { tags, norm_first, ..Standard::default() }),
+        ..Shape::tiny()
+    };
+    [
+        Shape::tiny(),
+        one_hot(TagPlace::None, false),
+        one_hot(TagPlace::First, true),
+        one_hot(TagPlace::Last, false),
+    ]
+}
+
 fn model(members: usize) -> Model {
+    model_of(Shape::tiny(), members)
+}
+
+fn model_of(shape: Shape, members: usize) -> Model {
     let language = |code| Language::learn(code, Spelling::default(), ["a b c"].into_iter());
-    Model::random(Shape::tiny(), vec![language("aa"), language("bb")], members, 7)
+    Model::random(shape, vec![language("aa"), language("bb")], members, 7)
 }
 
 fn request(source: &str) -> Request {
@@ -33,16 +52,13 @@ fn search(engine: &CpuEngine, requests: &[Request], beam: usize) -> Vec<Hypothes
 /// P(v) = (1/z) Σ_l p_l[g_l(v)]. One distribution for each prefix of `output`.
 fn mean_by_formula(model: &Model, source: &[u8], output: &[u8]) -> Vec<Vec<f64>> {
     let engine = CpuEngine::new(model);
-    let mut batch = Batch::default();
-    batch.push(&model.header.shape, source, output, engine.ensemble.tags("aa", "bb").unwrap());
+    let logits = block_on(engine.ensemble.logits(source, output, "aa", "bb")).unwrap();
     let mut means = vec![vec![0.0; VOCABULARY]; output.len() + 1];
-    for (network, member) in engine.ensemble.transformers().zip(&model.members) {
+    for (logits, member) in logits.chunks(means.len() * VOCABULARY).zip(&model.members) {
         let g: Vec<usize> =
             member.permutation.as_bytes().iter().map(|&byte| byte.into()).chain([256]).collect();
         assert!((0..256).any(|byte| g[g[byte]] != byte), "the permutation is its own inverse");
-        for (mean, logits) in
-            means.iter_mut().zip(network.forward(&batch).values.chunks(VOCABULARY))
-        {
+        for (mean, logits) in means.iter_mut().zip(logits.chunks(VOCABULARY)) {
             let total: f64 = logits.iter().map(|&logit| f64::from(logit).exp()).sum();
             for (token, mean) in mean.iter_mut().enumerate() {
                 *mean += f64::from(logits[g[token]]).exp() / total / model.members.len() as f64;
@@ -56,21 +72,38 @@ fn mean_by_formula(model: &Model, source: &[u8], output: &[u8]) -> Vec<Vec<f64>>
 /// and swap places at every step.
 #[test]
 fn cached_steps_give_the_papers_mean_of_the_full_forward_passes() {
-    let model = model(3);
+    shapes().into_iter().for_each(check_cached_steps);
+}
+
+fn check_cached_steps(shape: Shape) {
+    let model = model_of(shape, 3);
     let engine = CpuEngine::new(&model);
     let request = request("una frase de prueba");
     let outputs: [&[u8]; 2] =
         [b"so far alike a b c then some more", b"so far aligned differently from i"];
     let expected = outputs.map(|output| mean_by_formula(&model, &request.source, output));
-    let mut scorer = engine.ensemble.scorer(&[&request]).unwrap();
+    let nats = block_on(engine.ensemble.nats(
+        &outputs.map(|output| (&request.source, output)),
+        "aa",
+        "bb",
+    ))
+    .unwrap();
+    let tokens = outputs.map(|output| engine.ensemble.codes.tokens(output));
+    let answers = tokens[1].iter().chain(&[END]).zip(&expected[1]);
+    let by_formula: f64 = answers.map(|(&token, mean)| -mean[token as usize].ln()).sum();
+    assert!((nats[1] - by_formula).abs() < 1e-2, "{nats:?} against {by_formula}");
+
+    let mut scorer = engine.ensemble.scorer(&[engine.ensemble.task(&request)]).unwrap();
     for length in 0..=outputs[0].len() {
         let order = [length % 2, 1 - length % 2];
         let queries = [0, 1].map(|place| Query {
             sentence: 0,
             parent: (length > 0).then_some(if length < 8 { 0 } else { 1 - place }),
-            bytes: &outputs[order[place]][..length],
+            tokens: &tokens[order[place]][..length],
         });
-        for (found, output) in block_on(scorer.advance(&queries)).unwrap().iter().zip(order) {
+        for (found, output) in
+            block_on(scorer.advance(&queries)).unwrap().chunks(VOCABULARY).zip(order)
+        {
             for (&found, expected) in found.iter().zip(&expected[output][length]) {
                 assert!((f64::from(found) / expected - 1.0).abs() < 1e-4, "after {length} bytes");
             }
@@ -81,14 +114,16 @@ fn cached_steps_give_the_papers_mean_of_the_full_forward_passes() {
 /// The input half of the paper's formula: a member given text is the bare network given `g(text)`.
 #[test]
 fn a_member_reads_each_byte_under_its_permutation() {
-    let mut permuted = model(1);
+    shapes().into_iter().for_each(check_reading);
+}
+
+fn check_reading(shape: Shape) {
+    let mut permuted = model_of(shape, 1);
     let g = permuted.members[0].permutation.clone();
     let rename =
         |text: &[u8]| text.iter().map(|&byte| g.apply(byte.into()) as u8).collect::<Vec<_>>();
     let logits = |model: &Model, source: &[u8], output: &[u8]| {
-        let (engine, mut batch) = (CpuEngine::new(model), Batch::default());
-        batch.push(&model.header.shape, source, output, engine.ensemble.tags("aa", "bb").unwrap());
-        engine.ensemble.transformers().next().unwrap().forward(&batch).values
+        block_on(CpuEngine::new(model).ensemble.logits(source, output, "aa", "bb")).unwrap()
     };
     // Patches end at real spaces, so neither form of the text may hold one.
     let (source, output) = (b"palabra", b"word");
@@ -121,14 +156,11 @@ fn a_beam_of_one_is_greedy() {
 struct Narrowed<S>(S);
 
 impl<S: Scorer> Scorer for Narrowed<S> {
-    async fn advance(
-        &mut self,
-        queries: &[Query<'_>],
-    ) -> Result<Vec<[f32; VOCABULARY]>, SearchError> {
+    async fn advance(&mut self, queries: &[Query<'_>]) -> Result<Vec<f32>, SearchError> {
         let mut distributions = self.0.advance(queries).await?;
-        for (distribution, query) in distributions.iter_mut().zip(queries) {
+        for (distribution, query) in distributions.chunks_mut(VOCABULARY).zip(queries) {
             for token in 0..=255 {
-                if query.bytes.len() == 5 || !b"ab ".contains(&token) {
+                if query.tokens.len() == 5 || !b"ab ".contains(&token) {
                     distribution[usize::from(token)] = 0.0;
                 }
             }
@@ -160,9 +192,10 @@ fn a_very_wide_beam_is_exhaustive_search() {
     expected.sort_by(|a, b| b.0.total_cmp(&a.0));
 
     let engine = CpuEngine::new(&model);
-    let mut scorer = Narrowed(engine.ensemble.scorer(&[&request]).unwrap());
+    let tasks = [engine.ensemble.task(&request)];
+    let mut scorer = Narrowed(engine.ensemble.scorer(&tasks).unwrap());
     let options = SearchOptions { beam: expected.len(), n_best: 10, ..Default::default() };
-    let found = block_on(beam::search(&mut scorer, &[&request], &options)).unwrap().remove(0);
+    let found = block_on(beam::search(&mut scorer, &tasks, &options)).unwrap().remove(0);
     assert_eq!(found.len(), 10);
     for (found, (score, output)) in found.iter().zip(&expected) {
         assert_eq!(&found.bytes, output);

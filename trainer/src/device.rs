@@ -3,17 +3,18 @@
 use std::{cell::Cell, num::NonZeroUsize, panic::AssertUnwindSafe};
 
 use anyhow::{Result, anyhow};
-use byteglot_burn::{BurnEngine, gpu};
+use byteglot_burn::{BurnEngine, Device, gpu};
 use byteglot_core::{
     cpu::CpuEngine,
     file::Model,
+    model::Layout,
     search::{Engine, Hypothesis, Request, SearchError, SearchOptions},
 };
 use pollster::block_on;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum)]
 pub enum Choice {
-    /// Train on a real GPU if one starts; translate on the CPU
+    /// A real GPU, if one starts, for training and for large models; otherwise the CPU
     #[default]
     Auto,
     Cpu,
@@ -45,15 +46,15 @@ impl DeviceArgs {
         Ok(rayon::ThreadPoolBuilder::new().num_threads(threads).build_global()?)
     }
 
-    /// `auto` takes the CPU: a step of these small models is over sooner than a GPU can be asked.
     pub fn engine(&self, model: &Model) -> Result<DeviceEngine> {
         let gpu = match self.device {
-            Choice::Auto | Choice::Cpu => None,
-            Choice::Gpu => {
-                Some(BurnEngine::new(model, &block_on(gpu::best()).map_err(no_gpu)?.device))
+            Choice::Gpu => Some(block_on(gpu::best()).map_err(no_gpu)?),
+            Choice::Auto if is_large(model) => {
+                block_on(gpu::best()).ok().filter(|gpu| !gpu.software)
             }
+            Choice::Auto | Choice::Cpu => None,
         };
-        Ok(DeviceEngine { cpu: CpuEngine::new(model), gpu, gpu_failed: Cell::new(false) })
+        Ok(DeviceEngine::new(model, gpu.as_ref().map(|gpu| &gpu.device)))
     }
 
     /// Up to `most` GPUs to train on. None means the CPU.
@@ -70,6 +71,12 @@ impl DeviceArgs {
     }
 }
 
+/// Whether translating is worth a GPU. A small model's step is over on the CPU sooner than a GPU can
+/// be asked for it.
+pub fn is_large(model: &Model) -> bool {
+    Layout::new(&model.header.shape).parameters() > 100_000_000
+}
+
 fn no_gpu(cause: String) -> anyhow::Error {
     anyhow!("no GPU started ({}); try --device cpu", cause.lines().next().unwrap_or_default())
 }
@@ -79,6 +86,13 @@ pub struct DeviceEngine {
     cpu: CpuEngine,
     gpu: Option<BurnEngine>,
     gpu_failed: Cell<bool>,
+}
+
+impl DeviceEngine {
+    pub fn new(model: &Model, gpu: Option<&Device>) -> Self {
+        let gpu = gpu.map(|device| BurnEngine::new(model, device));
+        Self { cpu: CpuEngine::new(model), gpu, gpu_failed: Cell::new(false) }
+    }
 }
 
 impl Engine for DeviceEngine {

@@ -2,39 +2,34 @@
 
 mod fused;
 pub mod matmul;
+mod memory;
 mod optimiser;
+mod shards;
 
-use burn::tensor::{DType, Device, Tensor, activation};
-use byteglot_core::{
-    model::{
-        Codes, Layout, Permutation, Transformer,
-        inputs::{Batch, Tags},
-    },
-    tokens::Token,
+use burn::tensor::{DType, Device, GradientCheckpointingStrategy, Tensor, activation};
+use byteglot_core::model::{
+    Codes, Dropout, Layout, Permutation, Transformer,
+    inputs::{Batch, Tags},
 };
 use matmul::Arithmetic;
+pub use memory::MemoryPlan;
 use optimiser::Update;
 pub use optimiser::{Method, Optimiser, Parameter};
 use rayon::prelude::*;
+use shards::Pair;
 
 use crate::{
     TensorOps,
     ops::{upload, upload_indices},
 };
 
-/// The most bytes of source and target that one CPU thread takes through the model at once. Fewer
-/// keep more in the cache; more spread the cost of reading the weights.
-const CPU_SHARD_BYTES: usize = 6144;
-/// The same for a GPU, counting every sentence as long as the longest, because attention pads.
-const GPU_SHARD_BYTES: usize = 160_000;
-
 /// Where and how the arithmetic is done.
 #[derive(Clone, Debug)]
 pub enum Hardware {
     /// Fused kernels, on the threads of the current rayon pool.
     Cpu(Arithmetic),
-    /// burn's own operations, which is how a GPU trains.
-    Tensors { device: Device, products: DType },
+    /// burn's own operations, which is how a GPU trains. `memory` is in bytes, if it is known.
+    Tensors { device: Device, products: DType, memory: Option<u64> },
 }
 
 impl Hardware {
@@ -42,9 +37,9 @@ impl Hardware {
         Self::Cpu(Arithmetic::new(prefer_bf16))
     }
 
-    pub fn tensors(device: Device, prefer_bf16: bool) -> Self {
+    pub fn tensors(device: Device, prefer_bf16: bool, memory: Option<u64>) -> Self {
         let bf16 = prefer_bf16 && device.supports_dtype(DType::BF16);
-        Self::Tensors { device, products: if bf16 { DType::BF16 } else { DType::F32 } }
+        Self::Tensors { device, products: if bf16 { DType::BF16 } else { DType::F32 }, memory }
     }
 
     pub fn is_bf16(&self) -> bool {
@@ -75,16 +70,12 @@ impl Example {
     pub fn tokens(&self) -> usize {
         self.target.len() + 1
     }
-
-    fn size(&self) -> usize {
-        self.source.len() + self.tokens()
-    }
 }
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Step {
     pub learning_rate: f32,
-    pub dropout: f32,
+    pub dropout: Dropout,
     pub label_smoothing: f32,
     /// Decides the dropout masks.
     pub seed: u64,
@@ -93,11 +84,17 @@ pub struct Step {
 /// The loss that one shard's gradient is taken of.
 #[derive(Clone, Copy)]
 struct Objective {
-    dropout: f32,
+    dropout: Dropout,
     label_smoothing: f32,
     seed: u64,
     /// One over the tokens of the whole step, so that the shards' gradients add up to a mean.
     token_weight: f32,
+}
+
+/// Some examples' summed loss, as `[1, 1]`, and their part of each matrix's gradient.
+struct Sums {
+    nats: Tensor<2>,
+    gradients: Vec<Tensor<2>>,
 }
 
 /// Everything that exact resumption needs of a [`Learner`].
@@ -112,14 +109,17 @@ pub struct LearnerState {
 
 pub struct Learner {
     layout: Layout,
+    codes: Codes,
     optimiser: Optimiser,
     hardware: Hardware,
+    plan: MemoryPlan,
     permutation: Permutation,
-    codes: Tensor<2>,
+    /// The codes as this member sees them.
+    table: Tensor<2>,
     parameters: Vec<Parameter<Tensor<2>>>,
     steps: u64,
     /// Stays on the device until it is asked for, so that a GPU never waits for the host.
-    nats: Tensor<1>,
+    nats: Tensor<2>,
 }
 
 impl Learner {
@@ -134,15 +134,17 @@ impl Learner {
         let parameters = state.parameters.into_iter().zip(&layout.matrices);
         Self {
             layout: layout.clone(),
+            codes: codes.clone(),
             optimiser: optimiser.clone(),
             hardware: hardware.clone(),
-            codes: upload(codes.permuted(&state.permutation), layout.shape.code_width, &device),
+            plan: MemoryPlan::new(layout, optimiser, hardware),
+            table: upload(codes.permuted(&state.permutation), codes.width(), &device),
             permutation: state.permutation,
             parameters: parameters
                 .map(|(parts, spec)| parts.map(|part| upload(part.clone(), spec.outputs, &device)))
                 .collect(),
             steps: state.steps,
-            nats: Tensor::zeros([1], &device),
+            nats: Tensor::zeros([1, 1], &device),
         }
     }
 
@@ -160,7 +162,10 @@ impl Learner {
     }
 
     pub fn step(&mut self, examples: &[Example], step: Step) {
-        let terms = self.gradient_terms(examples, step);
+        let terms = match self.optimiser.clip_norm {
+            Some(most) => clipped(self.gradients(examples, step), most),
+            None => self.gradient_terms(examples, step),
+        };
         self.steps += 1;
         let update = Update {
             optimiser: &self.optimiser,
@@ -189,82 +194,90 @@ impl Learner {
     /// For each matrix, terms that add up to its gradient. The last additions are left to the
     /// thread that updates the matrix, which is about to have it in its cache anyway.
     fn gradient_terms(&mut self, examples: &[Example], step: Step) -> Vec<Vec<Tensor<2>>> {
-        let token_weight = 1.0 / examples.iter().map(Example::tokens).sum::<usize>() as f32;
-        let objective = |shard: usize| {
-            let seed = fastrand::Rng::with_seed(step.seed.wrapping_add(shard as u64)).u64(..);
-            Objective {
-                dropout: step.dropout,
-                label_smoothing: step.label_smoothing,
-                seed,
-                token_weight,
-            }
+        let codes = &self.codes;
+        let pairs: Vec<Pair> = (examples.par_iter().with_min_len(64))
+            .map(|Example { source, target, tags }| Pair {
+                source: codes.tokens(source),
+                target: codes.tokens(target),
+                tags: *tags,
+            })
+            .collect();
+        let token_weight = 1.0 / pairs.iter().map(Pair::answers).sum::<usize>() as f32;
+        let prepare = |index: usize, shard: &[&Pair]| {
+            let seed = fastrand::Rng::with_seed(step.seed.wrapping_add(index as u64)).u64(..);
+            let Step { dropout, label_smoothing, .. } = step;
+            (self.batch(shard), Objective { dropout, label_smoothing, seed, token_weight })
         };
-        let add = |(nats, gradients): Shard, (more_nats, more): Shard| {
-            (
-                nats + more_nats,
-                gradients.into_iter().zip(more).map(|(sum, term)| sum + term).collect(),
-            )
-        };
-        let sums: Vec<Shard> = match &self.hardware {
+        let matrices: Vec<_> =
+            self.parameters.iter().map(|parameter| parameter.weights.clone()).collect();
+        let all_sums: Vec<Sums> = match &self.hardware {
             Hardware::Cpu(arithmetic) => {
-                let matrices =
-                    self.parameters.iter().map(|parameter| parameter.weights.clone()).collect();
-                let weights = fused::StepWeights::new(&self.codes, matrices, *arithmetic);
+                let weights =
+                    fused::StepWeights::new(&self.layout, &self.table, &matrices, *arithmetic);
                 let threads = rayon::current_num_threads();
-                let shards: Vec<_> =
-                    even_shards(examples, threads).into_iter().enumerate().collect();
-                let learn = |(index, shard): &(usize, Vec<&Example>)| {
-                    let (batch, answers) = self.batch(shard);
-                    weights.gradients(&self.layout, &batch, &answers, objective(*index))
-                };
-                shards
-                    .par_chunks(shards.len().div_ceil(threads))
-                    .filter_map(|own| own.iter().map(learn).reduce(add))
+                let shards = shards::even(&pairs, self.plan.shard_tokens, threads);
+                let shards: Vec<_> = shards.into_iter().enumerate().collect();
+                (shards.par_chunks(shards.len().div_ceil(threads)))
+                    .map(|own| {
+                        weights.gradients(own.iter().map(|(index, shard)| prepare(*index, shard)))
+                    })
                     .collect()
             }
             Hardware::Tensors { products, .. } => {
-                let shards = shards_of_like_length(examples).into_iter().enumerate();
-                let learn = |(index, shard): (usize, Vec<&Example>)| {
-                    self.tensor_gradients(&shard, *products, objective(index))
+                let shards = shards::of_like_length(&pairs, self.plan.shard_tokens);
+                let learn = |(index, shard): (usize, &Vec<&Pair>)| {
+                    let (batch, objective) = prepare(index, shard);
+                    self.tensor_gradients(&matrices, &batch, *products, objective)
                 };
-                shards.map(learn).reduce(add).into_iter().collect()
+                let add = |so_far: Sums, more: Sums| Sums {
+                    nats: so_far.nats + more.nats,
+                    gradients: so_far
+                        .gradients
+                        .into_iter()
+                        .zip(more.gradients)
+                        .map(|(a, b)| a + b)
+                        .collect(),
+                };
+                shards.iter().enumerate().map(learn).reduce(add).into_iter().collect()
             }
         };
         let mut terms = vec![Vec::new(); self.parameters.len()];
-        for (nats, gradients) in sums {
+        for Sums { nats, gradients } in all_sums {
             self.nats = self.nats.clone() + nats;
             terms.iter_mut().zip(gradients).for_each(|(terms, gradient)| terms.push(gradient));
         }
         terms
     }
 
-    /// A shard's rows, and its answers as this member names them.
-    fn batch(&self, shard: &[&Example]) -> (Batch, Vec<Token>) {
+    /// A shard's rows, with its answers as this member names them.
+    fn batch(&self, shard: &[&Pair]) -> Batch {
         let mut batch = Batch::default();
-        for example in shard {
-            batch.push(&self.layout.shape, &example.source, &example.target, example.tags);
+        for Pair { source, target, tags } in shard {
+            batch.push(&self.layout.shape, source, target, *tags);
         }
-        let answers = batch.answers.iter().map(|&answer| self.permutation.apply(answer)).collect();
-        (batch, answers)
+        batch.answers.iter_mut().for_each(|answer| *answer = self.permutation.apply(*answer));
+        batch
     }
 
-    fn tensor_gradients(&self, shard: &[&Example], products: DType, objective: Objective) -> Shard {
-        let (batch, answers) = self.batch(shard);
-        let leaves: Vec<_> = self
-            .parameters
-            .iter()
-            .map(|parameter| parameter.weights.clone().autodiff().require_grad())
-            .collect();
-        let ops = TensorOps {
-            codes: self.codes.clone().autodiff(),
-            matrices: leaves.iter().map(|leaf| leaf.clone().cast(products)).collect(),
-            dropout: objective.dropout,
+    fn tensor_gradients(
+        &self,
+        matrices: &[Tensor<2>],
+        batch: &Batch,
+        products: DType,
+        objective: Objective,
+    ) -> Sums {
+        let tracked = |tensor: &Tensor<2>| match self.plan.recompute {
+            true => (tensor.clone().autodiff())
+                .with_gradient_checkpointing_strategy(GradientCheckpointingStrategy::Balanced),
+            false => tensor.clone().autodiff(),
         };
+        let leaves = matrices.iter().map(|matrix| tracked(matrix).require_grad()).collect();
+        let ops = TensorOps { codes: tracked(&self.table), matrices: leaves, products };
         let device = ops.codes.device();
         device.seed(objective.seed);
-        let logits = Transformer { layout: &self.layout, ops: &ops }.forward(&batch);
-        let log_probabilities = activation::log_softmax(logits, 1);
-        let answers = upload_indices(&answers, &device).unsqueeze_dim(1);
+        let network = Transformer { layout: &self.layout, ops: &ops, dropout: objective.dropout };
+        let log_probabilities = activation::log_softmax(network.forward(batch), 1);
+        let answers = upload_indices(&batch.answers, &device).unsqueeze_dim(1);
         let nats = -log_probabilities.clone().gather(1, answers).sum();
         let uniform_nats = -log_probabilities.mean_dim(1).sum();
         let smoothing = objective.label_smoothing;
@@ -273,47 +286,17 @@ impl Learner {
         let mut gradients = loss.backward();
         let take =
             |leaf: &Tensor<2>| leaf.grad_remove(&mut gradients).expect("every matrix is used");
-        (nats.inner(), leaves.iter().map(take).collect())
+        Sums { nats: nats.inner().unsqueeze(), gradients: ops.matrices.iter().map(take).collect() }
     }
 }
-
-/// Some examples' summed loss, and their part of each matrix's gradient.
-type Shard = (Tensor<1>, Vec<Tensor<2>>);
 
 fn sum(terms: Vec<Tensor<2>>) -> Tensor<2> {
     terms.into_iter().reduce(|sum, term| sum + term).expect("a step has examples")
 }
 
-fn longest_first(examples: &[Example]) -> Vec<&Example> {
-    let mut sorted: Vec<&Example> = examples.iter().collect();
-    sorted.sort_by_key(|example| std::cmp::Reverse(example.size()));
-    sorted
-}
-
-/// The same number of shards for each thread, all with about the same work.
-fn even_shards(examples: &[Example], threads: usize) -> Vec<Vec<&Example>> {
-    let total: usize = examples.iter().map(Example::size).sum();
-    let count = total.div_ceil(CPU_SHARD_BYTES).next_multiple_of(threads).min(examples.len());
-    let mut shards = vec![(0, Vec::new()); count];
-    for example in longest_first(examples) {
-        let (work, lightest) =
-            shards.iter_mut().min_by_key(|(work, _)| *work).expect("there is a shard");
-        // A target byte passes through the byte layers too, which about triples its cost.
-        *work += example.source.len() + 3 * example.tokens();
-        lightest.push(example);
-    }
-    shards.into_iter().map(|(_, shard)| shard).collect()
-}
-
-fn shards_of_like_length(examples: &[Example]) -> Vec<Vec<&Example>> {
-    let mut shards: Vec<Vec<&Example>> = Vec::new();
-    for example in longest_first(examples) {
-        match shards.last_mut() {
-            Some(shard) if (shard.len() + 1) * shard[0].size() <= GPU_SHARD_BYTES => {
-                shard.push(example)
-            }
-            _ => shards.push(vec![example]),
-        }
-    }
-    shards
+/// Shortens the whole gradient to a length of `most`, if it is longer. Each matrix gets one term.
+fn clipped(gradients: Vec<Tensor<2>>, most: f32) -> Vec<Vec<Tensor<2>>> {
+    let squares = gradients.iter().map(|gradient| gradient.clone().square().sum().unsqueeze());
+    let factor = sum(squares.collect()).sqrt().clamp_min(most).recip() * most;
+    gradients.into_iter().map(|gradient| vec![gradient * factor.clone()]).collect()
 }

@@ -31,9 +31,15 @@ const ADAM_UPDATE_SIZE: f32 = 0.2;
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Method {
-    /// Muon for every matrix but the output's, which takes Adam.
+    /// Muon for the layers' matrices, and Adam for the output's, biases and the like.
     Muon,
     Adam,
+}
+
+impl Method {
+    pub(super) fn orthogonalises(self, role: Role) -> bool {
+        self == Self::Muon && role.is_multiplied() && role != Role::Output
+    }
 }
 
 /// A recipe's `[optimiser]` table.
@@ -51,6 +57,9 @@ pub struct Optimiser {
     pub bf16: bool,
     /// Save a moving average of the weights over about this many steps. 0 saves the last weights.
     pub average_steps: u32,
+    /// The longest that the whole gradient may be.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub clip_norm: Option<f32>,
 }
 
 impl Default for Optimiser {
@@ -62,6 +71,7 @@ impl Default for Optimiser {
             weight_decay: 0.05,
             bf16: true,
             average_steps: 0,
+            clip_norm: None,
         }
     }
 }
@@ -119,7 +129,7 @@ impl Update<'_> {
         let terms = |kept: f32| (1.0 - kept.powf(self.step as f32)) / (1.0 - kept);
         let momentum = accumulate(parameter.momentum, kept, gradient.clone());
 
-        let (change, variance) = if method == Method::Muon && role != Role::Output {
+        let (change, variance) = if method.orthogonalises(role) {
             let [rows, columns] = gradient.dims();
             let size = self.learning_rate * ADAM_UPDATE_SIZE * (rows.max(columns) as f32).sqrt();
             // Nesterov's look-ahead. Its scale is free, because orthogonalising forgets it.
@@ -129,7 +139,8 @@ impl Update<'_> {
             let spread = (variance.clone() / terms(variance_momentum)).sqrt() + 1e-9;
             (momentum.clone() / spread * (self.learning_rate / terms(kept)), Some(variance))
         };
-        let weights = parameter.weights * (1.0 - self.learning_rate * weight_decay) - change;
+        let decay = if role.is_multiplied() { self.learning_rate * weight_decay } else { 0.0 };
+        let weights = parameter.weights * (1.0 - decay) - change;
 
         let average = (average_steps > 0).then(|| {
             // A short run averages over its last quarter, so that the untrained start is forgotten.

@@ -4,7 +4,7 @@
 //! are exact 32-bit integers, so every kernel gives the same bits.
 
 use super::{Rows, portable::Portable};
-use crate::{file::Quantised, math, model::Epilogue};
+use crate::{file::Quantised, math};
 
 /// Columns that a kernel computes together.
 pub(super) const PANEL: usize = 64;
@@ -81,7 +81,7 @@ pub(super) struct Multiplier {
     pub name: &'static str,
     pub quad_order: [usize; QUAD],
     /// Safe to call, because a `Multiplier` is only made for a processor that has its instructions.
-    pub function: unsafe fn(&Rows, &PackedMatrix, Epilogue<Rows>) -> Rows,
+    pub function: unsafe fn(&Rows, &PackedMatrix, &mut Rows, f32),
 }
 
 impl Multiplier {
@@ -106,9 +106,18 @@ impl Multiplier {
         pack(matrix, self.quad_order)
     }
 
-    pub fn run(self, input: &Rows, matrix: &PackedMatrix, then: Epilogue<Rows>) -> Rows {
+    /// A column's weights, followed by the zeros that pad it.
+    pub fn column(self, matrix: &PackedMatrix, column: usize) -> impl Iterator<Item = f32> {
+        let slabs = matrix.slabs[column / PANEL * matrix.depth..][..matrix.depth].iter();
+        let weights =
+            slabs.flat_map(move |slab| self.quad_order.map(|place| slab.0[column % PANEL][place]));
+        weights.map(move |weight| f32::from(weight) * matrix.scales[column])
+    }
+
+    /// `output = max(output + input × matrix, floor)`
+    pub fn run(self, input: &Rows, matrix: &PackedMatrix, output: &mut Rows, floor: f32) {
         // SAFETY: see `function`.
-        unsafe { (self.function)(input, matrix, then) }
+        unsafe { (self.function)(input, matrix, output, floor) }
     }
 }
 
@@ -118,14 +127,11 @@ impl Multiplier {
 pub(super) unsafe fn multiply<K: Kernel>(
     input: &Rows,
     matrix: &PackedMatrix,
-    then: Epilogue<Rows>,
-) -> Rows {
+    output: &mut Rows,
+    floor: f32,
+) {
     let PackedMatrix { outputs, depth, .. } = *matrix;
-    let floor = if matches!(then, Epilogue::Relu) { 0.0 } else { f32::NEG_INFINITY };
-    let mut output = match then {
-        Epilogue::AddTo(stream) => stream,
-        _ => Rows::zeros(input.count(), outputs),
-    };
+
     let mut quantised = vec![[K::Input::default(); QUAD]; input.count().min(BLOCK_ROWS) * depth];
     let mut row_scales = [0.0; BLOCK_ROWS];
     let mut sums = [[0; PANEL]; TILE_ROWS];
@@ -160,13 +166,15 @@ pub(super) unsafe fn multiply<K: Kernel>(
                         matrix.scales[columns.clone()].iter().zip(&matrix.sums[columns.clone()]);
                     for ((target, &sum), (scale, &column_sum)) in targets.zip(column_terms) {
                         let exact = sum.wrapping_sub(K::INPUT_OFFSET.wrapping_mul(column_sum));
-                        *target += math::larger(exact as f32 * (row_scales[index] * scale), floor);
+                        *target = math::larger(
+                            *target + exact as f32 * (row_scales[index] * scale),
+                            floor,
+                        );
                     }
                 }
             }
         }
     }
-    output
 }
 
 /// Writes `row` as integers within ±127, and returns what one of them is worth.
@@ -212,9 +220,20 @@ mod tests {
             }
             let matrix = Quantised { scales: vec![1.0; outputs], values };
             for multiplier in Multiplier::available() {
-                let found =
-                    multiplier.run(&input, &multiplier.pack(&matrix), Epilogue::Nothing).values;
-                assert_eq!(found, expected, "{} on {rows}x{inputs}x{outputs}", multiplier.name);
+                let (packed, mut found) = (multiplier.pack(&matrix), Rows::zeros(rows, outputs));
+                multiplier.run(&input, &packed, &mut found, f32::NEG_INFINITY);
+                let last_column = matrix
+                    .values
+                    .iter()
+                    .skip(outputs - 1)
+                    .step_by(outputs)
+                    .map(|&weight| f32::from(weight));
+                assert!(multiplier.column(&packed, outputs - 1).take(inputs).eq(last_column));
+                assert_eq!(
+                    found.values, expected,
+                    "{} on {rows}x{inputs}x{outputs}",
+                    multiplier.name
+                );
             }
         }
     }

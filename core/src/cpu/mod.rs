@@ -1,6 +1,8 @@
 //! Translation on the CPU, natively and in wasm.
 
 mod attention;
+#[cfg(feature = "large-models")]
+mod float;
 mod int8;
 mod ops;
 mod portable;
@@ -12,7 +14,7 @@ pub use ops::{CpuOps, Rows};
 use rayon::prelude::*;
 
 use crate::{
-    file::{Header, Member, Model},
+    file::{Header, Member, Model, Precision},
     search::{Backend, Engine, Ensemble, Hypothesis, Request, SearchError, SearchOptions, batches},
 };
 
@@ -20,9 +22,10 @@ use crate::{
 /// enough for their keys and values to stay in the cache.
 const BATCH_BYTES: usize = 2048;
 
-/// Searches with int8 kernels, on the threads of the current rayon pool if there are any.
+/// Searches in the model's precision, on the threads of the current rayon pool if there are any.
 pub struct CpuEngine {
     pub ensemble: Ensemble<CpuOps>,
+    precision: Precision,
 }
 
 impl CpuEngine {
@@ -34,11 +37,13 @@ impl CpuEngine {
 
     /// An engine whose members are still to come.
     pub fn empty(header: &Header) -> Self {
-        Self { ensemble: Ensemble::new(header) }
+        Self { ensemble: Ensemble::new(header), precision: header.precision }
     }
 
     pub fn add_member(&mut self, member: &Member) {
-        self.ensemble.add(member, CpuOps::new);
+        self.ensemble.add(member, |layout, codes, member| {
+            CpuOps::new(layout, codes, member, self.precision)
+        });
     }
 
     /// The instruction set that the kernels use on this processor.
@@ -70,6 +75,10 @@ impl Engine for CpuEngine {
 
 impl Backend for CpuOps {
     async fn read(rows: Vec<Rows>) -> Result<Vec<f32>, SearchError> {
-        Ok(rows.into_iter().map(|rows| rows.values).collect::<Vec<_>>().concat())
+        let join = |mut all: Vec<f32>, more: Vec<f32>| {
+            all.extend(more);
+            all
+        };
+        Ok(rows.into_iter().map(|rows| rows.values).reduce(join).unwrap_or_default())
     }
 }

@@ -6,15 +6,14 @@ use super::{
     Rows,
     int8::{Kernel, Multiplier, PANEL, PackedMatrix, QUAD, Slab, multiply},
 };
-use crate::model::Epilogue;
 
 /// Yields `multiply::<$kernel>`, compiled with the features, if this processor has them all.
 macro_rules! multiplier {
     ($name:literal, $kernel:ty, $($feature:tt),+) => {{
         $(#[target_feature(enable = $feature)])+
-        unsafe fn function(input: &Rows, matrix: &PackedMatrix, then: Epilogue<Rows>) -> Rows {
+        unsafe fn function(input: &Rows, matrix: &PackedMatrix, output: &mut Rows, floor: f32) {
             // SAFETY: the features were detected below.
-            unsafe { multiply::<$kernel>(input, matrix, then) }
+            unsafe { multiply::<$kernel>(input, matrix, output, floor) }
         }
         ($(is_x86_feature_detected!($feature))&&+).then_some(Multiplier { name: $name, quad_order: <$kernel>::QUAD_ORDER, function })
     }};

@@ -26,4 +26,10 @@ pub enum LoadError {
     Invalid(String),
     #[error("the model would be {0} bytes, and the limit is {MAX_FILE_BYTES}")]
     TooLarge(u64),
+    #[error(
+        "this model has a subword vocabulary, which only the byteglot command can run; distil it into a byte model"
+    )]
+    Subwords,
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
 }

@@ -11,7 +11,12 @@ mod card;
 mod error;
 mod weights;
 
-use std::{collections::HashSet, ops::Range};
+use std::{
+    borrow::Cow,
+    collections::HashSet,
+    io::{self, Read, Write},
+    ops::Range,
+};
 
 pub use card::*;
 pub use error::LoadError;
@@ -20,11 +25,13 @@ pub use weights::{Member, Precision, Quantised, Weights};
 
 use crate::{
     model::{Codes, Layout, Permutation, Shape},
+    subwords::Subwords,
     text::Language,
 };
 
-pub const FORMAT_VERSION: u32 = 1;
-pub const MAX_FILE_BYTES: u64 = 4_000_000_000;
+/// Version 2 adds standard models.
+pub const FORMAT_VERSION: u32 = 2;
+pub const MAX_FILE_BYTES: u64 = if usize::BITS < 64 { 4_000_000_000 } else { 32_000_000_000 };
 pub const MAX_MEMBERS: usize = 32;
 const MAX_HEADER_BYTES: usize = 64 << 20;
 const MAGIC: &[u8; 8] = b"BYTEGLOT";
@@ -40,6 +47,9 @@ pub struct Header {
     /// The `(from, to)` codes that it was trained on.
     pub directions: Vec<(String, String)>,
     pub card: Card,
+    #[cfg_attr(feature = "large-models", serde(default, skip_serializing_if = "Option::is_none"))]
+    #[cfg_attr(not(feature = "large-models"), serde(skip))]
+    pub subwords: Option<Subwords>,
 }
 
 impl Header {
@@ -49,7 +59,8 @@ impl Header {
 
     /// The input codes, with a tag for each language.
     pub fn codes(&self) -> Codes {
-        Codes::new(self.shape.code_width, self.languages.iter().map(|language| &language.code))
+        let tags = self.languages.iter().map(|language| &language.code);
+        Codes::new(&self.shape, self.subwords.as_ref(), tags)
     }
 }
 
@@ -68,27 +79,52 @@ impl Model {
         Ok(Self { members: members.collect::<Result<_, _>>()?, header: index.header })
     }
 
-    pub fn to_bytes(&self) -> Vec<u8> {
-        let layout = Layout::new(&self.header.shape);
-        let mut body = Vec::new();
-        let members = self.members.iter().map(|member| {
-            let start = body.len();
-            for (weights, spec) in member.matrices.iter().zip(&layout.matrices) {
-                weights.write(spec, self.header.precision, &mut body);
+    /// Holds one matrix of the file at a time, and reads no further than the header promises.
+    pub fn read(mut reader: impl Read) -> Result<Self, LoadError> {
+        let index = Index::read_from(&mut reader)?;
+        let mut position = index.header_end as u64;
+        let mut next = |count: usize| {
+            let mut bytes = Vec::with_capacity(count.min(MAX_HEADER_BYTES));
+            position += reader.by_ref().take(count as u64).read_to_end(&mut bytes)? as u64;
+            if bytes.len() < count {
+                index.check_length(position)?;
             }
-            MemberEntry {
-                permutation: member.permutation.clone(),
-                crc32: crc32fast::hash(&body[start..]),
-            }
-        });
-        let stored = StoredHeader { model: &self.header, members: members.collect() };
-        let json = serde_json::to_vec(&stored).expect("a header has only string keys");
-        let numbers =
-            [FORMAT_VERSION, json.len() as u32, crc32fast::hash(&json)].map(u32::to_le_bytes);
-        [MAGIC, numbers.as_flattened(), &json, &body].concat()
+            Ok(Cow::Owned(bytes))
+        };
+        let members = (0..index.members()).map(|member| index.member_from(member, &mut next));
+        let members = members.collect::<Result<_, _>>()?;
+        index.check_length(position + io::copy(&mut reader.take(1 << 20), &mut io::sink())?)?;
+        Ok(Self { header: index.header, members })
     }
 
-    /// An untrained model between every two of `languages`, for tests and timings.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        self.write(&mut bytes).expect("memory takes any bytes");
+        bytes
+    }
+
+    pub fn write(&self, mut writer: impl Write) -> io::Result<()> {
+        let (layout, precision) = (Layout::new(&self.header.shape), self.header.precision);
+        // The checksums come first in the file, so each matrix is made twice and never kept.
+        let stored = |member: usize| {
+            let matrices = self.members[member].matrices.iter().zip(&layout.matrices);
+            matrices.map(|(weights, spec)| weights.to_bytes(spec, precision))
+        };
+        let members = self.members.iter().enumerate().map(|(index, member)| {
+            let mut hasher = crc32fast::Hasher::new();
+            stored(index).for_each(|bytes| hasher.update(&bytes));
+            MemberEntry { permutation: member.permutation.clone(), crc32: hasher.finalize() }
+        });
+        let json =
+            serde_json::to_vec(&StoredHeader { model: &self.header, members: members.collect() })?;
+        // The oldest version that can hold it, so that pages already handed out can open it.
+        let version = if self.header.shape.standard.is_some() { FORMAT_VERSION } else { 1 };
+        let numbers = [version, json.len() as u32, crc32fast::hash(&json)].map(u32::to_le_bytes);
+        writer.write_all(&[MAGIC, numbers.as_flattened(), &json].concat())?;
+        (0..self.members.len()).flat_map(stored).try_for_each(|bytes| writer.write_all(&bytes))
+    }
+
+    /// An untrained byte model between every two of `languages`, for tests and timings.
     pub fn random(shape: Shape, languages: Vec<Language>, members: usize, seed: u64) -> Self {
         let layout = Layout::new(&shape);
         let members =
@@ -102,6 +138,7 @@ impl Model {
             languages,
             directions,
             card: Card::default(),
+            subwords: None,
         };
         Self { header, members }
     }
@@ -134,26 +171,10 @@ impl Index {
         let json = checked_json(start)?;
         let StoredHeader::<Header> { model: header, members: entries } =
             serde_json::from_slice(json).map_err(|error| LoadError::Invalid(error.to_string()))?;
-        header.shape.check().map_err(LoadError::Invalid)?;
-        if !(1..=MAX_MEMBERS).contains(&entries.len()) {
-            let problem = format!(
-                "it lists {} members, and must have from 1 to {MAX_MEMBERS}",
-                entries.len()
-            );
-            return Err(LoadError::Invalid(problem));
+        if header.shape.subwords() > 0 && !cfg!(feature = "large-models") {
+            return Err(LoadError::Subwords);
         }
-        let known: HashSet<&String> =
-            header.languages.iter().map(|language| &language.code).collect();
-        let unknown = header
-            .directions
-            .iter()
-            .flat_map(|(from, to)| [from, to])
-            .find(|code| !known.contains(code));
-        if let Some(code) = unknown {
-            return Err(LoadError::Invalid(format!(
-                "a direction uses {code:?}, which is not among its languages"
-            )));
-        }
+        check_header(&header, &entries).map_err(LoadError::Invalid)?;
         let layout = Layout::new(&header.shape);
         let member_bytes: u64 =
             layout.matrices.iter().map(|spec| header.precision.stored_bytes(spec)).sum();
@@ -163,6 +184,18 @@ impl Index {
             return Err(LoadError::TooLarge(file_bytes));
         }
         Ok(Self { header, entries, header_end, member_bytes: member_bytes as usize })
+    }
+
+    /// Reads a file up to its first member.
+    pub fn read_from(mut reader: impl Read) -> Result<Self, LoadError> {
+        let (mut start, mut wanted) = (Vec::new(), PREAMBLE_BYTES as u64);
+        loop {
+            reader.by_ref().take(wanted - start.len() as u64).read_to_end(&mut start)?;
+            match Self::read(&start) {
+                Err(LoadError::Truncated { found, needed }) if found == wanted => wanted = needed,
+                index => return index,
+            }
+        }
     }
 
     pub fn members(&self) -> usize {
@@ -191,23 +224,59 @@ impl Index {
 
     /// Checks and reads the bytes of [`Index::member_range`].
     pub fn read_member(&self, member: usize, mut bytes: &[u8]) -> Result<Member, LoadError> {
-        let damaged =
-            |problem: &str| LoadError::Damaged(format!("member {} {problem}", member + 1));
-        let entry = self.entries.get(member).ok_or_else(|| damaged("is missing"))?;
-        if bytes.len() != self.member_bytes || crc32fast::hash(bytes) != entry.crc32 {
-            return Err(damaged("does not match its checksum"));
+        if bytes.len() != self.member_bytes {
+            return Err(damaged(member, "has the wrong length"));
         }
-        let precision = self.header.precision;
-        let matrices = Layout::new(&self.header.shape).matrices.into_iter().map(|spec| {
-            let stored;
-            (stored, bytes) = bytes.split_at(precision.stored_bytes(&spec) as usize);
-            Weights::read(&spec, precision, stored)
-                .ok_or_else(|| damaged(&format!("has an impossible value in {}", spec.name)))
-        });
-        Ok(Member {
-            permutation: entry.permutation.clone(),
-            matrices: matrices.collect::<Result<_, _>>()?,
-        })
+        self.member_from(member, |count| Ok(bytes.split_off(..count).unwrap_or_default().into()))
+    }
+
+    /// `next` gives that many more of the member's bytes.
+    fn member_from<'a>(
+        &self,
+        member: usize,
+        mut next: impl FnMut(usize) -> Result<Cow<'a, [u8]>, LoadError>,
+    ) -> Result<Member, LoadError> {
+        let entry = self.entries.get(member).ok_or_else(|| damaged(member, "is missing"))?;
+        let (precision, mut hasher) = (self.header.precision, crc32fast::Hasher::new());
+        let mut matrices = Vec::new();
+        for spec in Layout::new(&self.header.shape).matrices {
+            let stored = next(precision.stored_bytes(&spec) as usize)?;
+            hasher.update(&stored);
+            let impossible =
+                || damaged(member, &format!("has an impossible value in {}", spec.name));
+            matrices.push(Weights::read(&spec, precision, &stored).ok_or_else(impossible));
+        }
+        if hasher.finalize() != entry.crc32 {
+            return Err(damaged(member, "does not match its checksum"));
+        }
+        let matrices = matrices.into_iter().collect::<Result<_, _>>()?;
+        Ok(Member { permutation: entry.permutation.clone(), matrices })
+    }
+}
+
+fn damaged(member: usize, problem: &str) -> LoadError {
+    LoadError::Damaged(format!("member {} {problem}", member + 1))
+}
+
+/// Refuses what would make translation index out of bounds.
+fn check_header(header: &Header, entries: &[MemberEntry]) -> Result<(), String> {
+    header.shape.check()?;
+    if !(1..=MAX_MEMBERS).contains(&entries.len()) {
+        return Err(format!(
+            "it lists {} members, and must have from 1 to {MAX_MEMBERS}",
+            entries.len()
+        ));
+    }
+    let known: HashSet<&String> = header.languages.iter().map(|language| &language.code).collect();
+    let mut codes = header.directions.iter().flat_map(|(from, to)| [from, to]);
+    if let Some(code) = codes.find(|code| !known.contains(code)) {
+        return Err(format!("a direction uses {code:?}, which is not among its languages"));
+    }
+    let is_plain = |entry: &MemberEntry| entry.permutation == Permutation::identity();
+    match (&header.subwords, header.shape.subwords()) {
+        (None, 0) => Ok(()),
+        (Some(subwords), count) if subwords.fits(count) && entries.iter().all(is_plain) => Ok(()),
+        _ => Err("its vocabulary does not fit its shape".into()),
     }
 }
 

@@ -1,15 +1,11 @@
 //! The matrices of a member, and their order in a model file.
 //!
-//! Matrices are the only parameters: layers have no biases, and norms no gains.
+//! A model of patches has no biases, and its norms no gains. A standard model stores those as
+//! matrices of one row.
 
-use super::{Shape, inputs};
-use crate::tokens::VOCABULARY;
+use super::{Linear, Matrix, Norm, Scale, Shape, Standard, inputs};
 
-/// A matrix, by its place in [`Layout::matrices`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Matrix(pub usize);
-
-/// What a matrix does, which decides how it is initialised and optimised.
+/// What a matrix does, which decides how it is initialised, optimised and stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
     /// Reads fixed codes.
@@ -17,8 +13,21 @@ pub enum Role {
     Hidden,
     /// Writes into a residual stream.
     Residual,
-    /// Writes one logit for each token.
+    /// Writes one logit for each token. With subwords, its columns are also their input vectors.
     Output,
+    /// One column for each position.
+    Positions,
+    Bias,
+    Gain,
+    /// One number, on a one-hot input or output.
+    Scalar,
+}
+
+impl Role {
+    /// The others are small, and are neither quantised nor decayed.
+    pub fn is_multiplied(self) -> bool {
+        matches!(self, Self::Input | Self::Hidden | Self::Residual | Self::Output)
+    }
 }
 
 /// A matrix is stored row by row as `[inputs, outputs]`.
@@ -38,24 +47,50 @@ impl MatrixSpec {
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Attention {
-    pub queries: Matrix,
+    pub norm: Norm,
+    pub queries: Linear,
     /// Keys and values side by side.
-    pub memory: Matrix,
-    pub output: Matrix,
+    pub memory: Linear,
+    pub output: Linear,
 }
 
 #[derive(Clone, Debug)]
 pub(super) struct Layer {
     pub own_attention: Option<Attention>,
     pub source_attention: Option<Attention>,
-    pub expand: Matrix,
-    pub contract: Matrix,
+    pub norm: Norm,
+    pub expand: Linear,
+    pub contract: Linear,
+}
+
+/// How ids become a stack's first rows.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Input {
+    /// Several fixed codes side by side, through one matrix.
+    Codes(Linear),
+    /// A token's vector, scaled, plus its position's. Either has a fixed code where it has no table.
+    Sum { tokens: Option<Matrix>, scale: Scale, positions: Option<Matrix>, norm: Option<Norm> },
 }
 
 #[derive(Clone, Debug)]
 pub(super) struct Stack {
-    pub input: Matrix,
+    pub input: Input,
     pub layers: Vec<Layer>,
+    pub final_norm: Option<Norm>,
+}
+
+/// How the decoder's rows become logits.
+#[derive(Clone, Debug)]
+pub(super) enum Head {
+    /// `spread` turns a row into one vector for each byte of the next patch.
+    Speller {
+        spread: Linear,
+        input: Linear,
+        layers: Vec<Layer>,
+        output: Linear,
+    },
+    Subwords(Linear),
+    OneHot(Scale),
 }
 
 /// Every matrix of a [`Shape`].
@@ -65,101 +100,129 @@ pub struct Layout {
     pub matrices: Vec<MatrixSpec>,
     pub(super) encoder: Stack,
     pub(super) decoder: Stack,
-    /// Turns the decoder's state into one vector for each byte of the next patch.
-    pub(super) spread: Matrix,
-    pub(super) speller: Stack,
-    pub(super) output: Matrix,
+    pub(super) head: Head,
 }
 
 impl Layout {
     pub fn new(shape: &Shape) -> Self {
-        let mut list = MatrixList { matrices: Vec::new(), source_width: shape.width };
-        let patch_inputs = inputs::patch_slots(shape) * shape.code_width;
-        let byte_inputs = inputs::byte_slots(shape) * shape.code_width;
-        let (width, byte_width) = (shape.width, shape.byte_width);
-
-        let patch_stack = |name, layers, source_attention_layers| StackSpec {
-            name,
-            inputs: patch_inputs,
-            width,
-            feed_forward: shape.feed_forward,
-            layers,
-            own_attention: true,
-            source_attention_layers,
+        let mut list = MatrixList { shape, matrices: Vec::new() };
+        let table = (shape.subwords() > 0).then(|| list.output(shape.width));
+        let encoder = list.stack("encoder", table, shape.encoder_layers, false);
+        let decoder = list.stack("decoder", table, shape.decoder_layers, true);
+        let head = match (table, &shape.standard) {
+            (Some(table), _) => Head::Subwords(table),
+            (None, Some(_)) => Head::OneHot(list.scalar("output")),
+            (None, None) => list.speller(),
         };
-        let encoder = list.stack(patch_stack("encoder", shape.encoder_layers, 0));
-        let decoder =
-            list.stack(patch_stack("decoder", shape.decoder_layers, shape.decoder_layers));
-        let spread = list.add("spread".into(), width, shape.patch * byte_width, Role::Hidden);
-        let speller = list.stack(StackSpec {
-            name: "speller",
-            inputs: byte_inputs,
-            width: byte_width,
-            feed_forward: shape.byte_feed_forward,
-            layers: shape.byte_layers,
-            own_attention: false,
-            source_attention_layers: shape.byte_attention_layers,
-        });
-        let output = list.add("output".into(), byte_width, VOCABULARY, Role::Output);
-        let shape = shape.clone();
-        Self { shape, matrices: list.matrices, encoder, decoder, spread, speller, output }
+        Self { shape: shape.clone(), matrices: list.matrices, encoder, decoder, head }
     }
 
     /// Parameters in one member.
     pub fn parameters(&self) -> u64 {
-        self.matrices.iter().map(|matrix| matrix.size() as u64).sum()
-    }
-
-    /// The matrices that read the encoder's rows, the decoder's and the byte layers'.
-    pub fn input_matrices(&self) -> [Matrix; 3] {
-        [self.encoder.input, self.decoder.input, self.speller.input]
+        self.matrices.iter().map(|matrix| matrix.inputs as u64 * matrix.outputs as u64).sum()
     }
 }
 
-struct StackSpec {
-    name: &'static str,
-    inputs: usize,
-    width: usize,
-    feed_forward: usize,
-    layers: usize,
-    own_attention: bool,
-    source_attention_layers: usize,
-}
-
-struct MatrixList {
+/// Numbers the matrices in the order that they are asked for, which is part of the file format.
+struct MatrixList<'a> {
+    shape: &'a Shape,
     matrices: Vec<MatrixSpec>,
-    source_width: usize,
 }
 
-impl MatrixList {
+impl MatrixList<'_> {
     fn add(&mut self, name: String, inputs: usize, outputs: usize, role: Role) -> Matrix {
         self.matrices.push(MatrixSpec { name, inputs, outputs, role });
         Matrix(self.matrices.len() - 1)
     }
 
-    fn attention(&mut self, name: String, width: usize, memory_width: usize) -> Attention {
-        Attention {
-            queries: self.add(format!("{name}.queries"), width, width, Role::Hidden),
-            memory: self.add(format!("{name}.memory"), memory_width, 2 * width, Role::Hidden),
-            output: self.add(format!("{name}.output"), width, width, Role::Residual),
+    fn linear(&mut self, name: String, inputs: usize, outputs: usize, role: Role) -> Linear {
+        let bias_name = self.shape.standard.as_ref().map(|_| format!("{name}.bias"));
+        Linear {
+            weights: self.add(name, inputs, outputs, role),
+            bias: bias_name.map(|name| self.add(name, 1, outputs, Role::Bias)),
         }
     }
 
-    fn stack(&mut self, spec: StackSpec) -> Stack {
-        let StackSpec { width, feed_forward, .. } = spec;
-        let input = self.add(format!("{}.input", spec.name), spec.inputs, width, Role::Input);
-        let layers = (0..spec.layers).map(|index| {
-            let name = format!("{}.{index}", spec.name);
-            let reads_source = spec.layers - index <= spec.source_attention_layers;
-            Layer {
-                own_attention: (spec.own_attention)
-                    .then(|| self.attention(format!("{name}.own"), width, width)),
-                source_attention: reads_source
-                    .then(|| self.attention(format!("{name}.source"), width, self.source_width)),
-                expand: self.add(format!("{name}.expand"), width, feed_forward, Role::Hidden),
-                contract: self.add(format!("{name}.contract"), feed_forward, width, Role::Residual),
+    fn output(&mut self, width: usize) -> Linear {
+        self.linear("output".into(), width, self.shape.vocabulary(), Role::Output)
+    }
+
+    fn norm(&mut self, name: String) -> Norm {
+        if self.shape.standard.is_none() {
+            return Norm::RootMeanSquare;
+        }
+        Norm::Layer {
+            gain: self.add(format!("{name}.gain"), 1, self.shape.width, Role::Gain),
+            bias: self.add(format!("{name}.bias"), 1, self.shape.width, Role::Bias),
+        }
+    }
+
+    fn scalar(&mut self, name: &str) -> Scale {
+        Scale::Learned(self.add(format!("{name}.scale"), 1, 1, Role::Scalar))
+    }
+
+    fn attention(&mut self, name: String, width: usize, memory_width: usize) -> Attention {
+        Attention {
+            norm: self.norm(format!("{name}.norm")),
+            queries: self.linear(format!("{name}.queries"), width, width, Role::Hidden),
+            memory: self.linear(format!("{name}.memory"), memory_width, 2 * width, Role::Hidden),
+            output: self.linear(format!("{name}.output"), width, width, Role::Residual),
+        }
+    }
+
+    fn layer(&mut self, name: String, widths: [usize; 2], own: bool, source: bool) -> Layer {
+        let ([width, hidden], source_width) = (widths, self.shape.width);
+        Layer {
+            own_attention: own.then(|| self.attention(format!("{name}.own"), width, width)),
+            source_attention: source
+                .then(|| self.attention(format!("{name}.source"), width, source_width)),
+            norm: self.norm(format!("{name}.feed_forward.norm")),
+            expand: self.linear(format!("{name}.expand"), width, hidden, Role::Hidden),
+            contract: self.linear(format!("{name}.contract"), hidden, width, Role::Residual),
+        }
+    }
+
+    fn stack(&mut self, name: &str, table: Option<Linear>, layers: usize, source: bool) -> Stack {
+        let shape = self.shape;
+        let input = match &shape.standard {
+            Some(standard) => self.summed_input(name, standard, table),
+            None => {
+                let codes = inputs::patch_slots(shape) * shape.code_width;
+                Input::Codes(self.linear(format!("{name}.input"), codes, shape.width, Role::Input))
             }
-        });
-        Stack { input, layers: layers.collect() }
+        };
+        let widths = [shape.width, shape.feed_forward];
+        let layer = |index| self.layer(format!("{name}.{index}"), widths, true, source);
+        let layers = (0..layers).map(layer).collect();
+        let final_norm = shape.norm_first().then(|| self.norm(format!("{name}.norm")));
+        Stack { input, layers, final_norm }
+    }
+
+    fn summed_input(&mut self, name: &str, standard: &Standard, table: Option<Linear>) -> Input {
+        let (width, positions) = (self.shape.width, standard.learned_positions);
+        Input::Sum {
+            tokens: table.map(|table| table.weights),
+            scale: match table {
+                Some(_) if standard.scale_input => Scale::Fixed((width as f32).sqrt()),
+                Some(_) => Scale::Fixed(1.0),
+                None => self.scalar(name),
+            },
+            positions: (positions > 0)
+                .then(|| self.add(format!("{name}.positions"), width, positions, Role::Positions)),
+            norm: standard.input_norm.then(|| self.norm(format!("{name}.input_norm"))),
+        }
+    }
+
+    fn speller(&mut self) -> Head {
+        let shape = self.shape;
+        let (width, codes) = (shape.byte_width, inputs::byte_slots(shape) * shape.code_width);
+        let spread = self.linear("spread".into(), shape.width, shape.patch * width, Role::Hidden);
+        let input = self.linear("speller.input".into(), codes, width, Role::Input);
+        let layer = |index: usize| {
+            let source = shape.byte_layers - index <= shape.byte_attention_layers;
+            self.layer(format!("speller.{index}"), [width, shape.byte_feed_forward], false, source)
+        };
+        let layers = (0..shape.byte_layers).map(layer).collect();
+        Head::Speller { spread, input, layers, output: self.output(width) }
     }
 }

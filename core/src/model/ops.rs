@@ -2,28 +2,39 @@
 
 use std::ops::Range;
 
-use super::{Id, Matrix};
+use super::Id;
 
 /// Added to a row's mean square before [`Ops::norm`] divides by its root.
 pub const NORM_EPSILON: f32 = 1e-5;
 
 /// Arithmetic on one member's weights.
 ///
-/// Every value is a matrix whose rows are the patches or bytes of many sentences, end to end and
-/// without padding. Only attention needs to know where a sentence ends.
+/// Every value is a matrix whose rows are the patches or tokens of many sentences, end to end and
+/// without padding. Only attention needs to know where a sentence ends. A backend that does not
+/// train ignores the rates of dropout.
 pub trait Ops {
     /// `[rows, width]`
     type Rows;
     /// A [`Pattern`] in the form that [`Ops::attend`] wants, made once for all layers.
     type Pattern<'a>;
 
-    /// One row for every `slots` ids, holding their codes side by side.
+    /// One row for every `slots` ids, holding their fixed codes side by side.
     fn lookup(&self, ids: &[Id], slots: usize) -> Self::Rows;
 
-    fn linear(&self, input: &Self::Rows, matrix: Matrix, then: Epilogue<Self::Rows>) -> Self::Rows;
+    /// Some columns of a learned table, each as a row.
+    fn columns(&self, table: Matrix, columns: &[u32]) -> Self::Rows;
 
-    /// Scales each row to a mean square of one.
-    fn norm(&self, input: &Self::Rows) -> Self::Rows;
+    fn linear(&self, input: &Self::Rows, linear: Linear, then: Epilogue<Self::Rows>) -> Self::Rows;
+
+    fn norm(&self, input: &Self::Rows, norm: Norm) -> Self::Rows;
+
+    fn gelu(&self, input: Self::Rows) -> Self::Rows;
+
+    fn scale(&self, input: Self::Rows, scale: Scale) -> Self::Rows;
+
+    fn add(&self, first: Self::Rows, second: Self::Rows) -> Self::Rows;
+
+    fn drop_out(&self, input: Self::Rows, rate: f32) -> Self::Rows;
 
     fn pattern<'a>(&self, pattern: &'a Pattern) -> Self::Pattern<'a>;
 
@@ -34,21 +45,51 @@ pub trait Ops {
         memory: &Self::Rows,
         heads: usize,
         pattern: &Self::Pattern<'_>,
+        dropout: f32,
     ) -> Self::Rows;
 
     /// Cuts `input` into shorter rows of `width`, and picks some of them.
     fn select(&self, input: &Self::Rows, width: usize, rows: &[u32]) -> Self::Rows;
 
+    fn first_columns(&self, input: Self::Rows, count: usize) -> Self::Rows;
+
     /// The rows of `first`, then those of `second`.
     fn append(&self, first: Self::Rows, second: Self::Rows) -> Self::Rows;
+}
+
+/// A matrix, by its place in [`Layout::matrices`](super::Layout::matrices).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Matrix(pub usize);
+
+#[derive(Clone, Copy, Debug)]
+pub struct Linear {
+    pub weights: Matrix,
+    pub bias: Option<Matrix>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Norm {
+    /// Scales each row to a mean square of one.
+    RootMeanSquare,
+    /// Takes away the row's mean first, and applies a gain and a bias afterwards.
+    Layer { gain: Matrix, bias: Matrix },
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Scale {
+    Fixed(f32),
+    Learned(Matrix),
 }
 
 /// What happens to a matrix product while it is still in the cache.
 pub enum Epilogue<Rows> {
     Nothing,
     Relu,
-    /// Adds it to a residual stream. Training applies dropout to the product first.
-    AddTo(Rows),
+    /// Applies dropout to it, and adds it to a residual stream.
+    AddTo {
+        stream: Rows,
+        dropout: f32,
+    },
 }
 
 /// Which rows of memory each query may read.

@@ -20,6 +20,10 @@ impl Permutation {
         Self(bytes)
     }
 
+    pub fn identity() -> Self {
+        Self((0..=u8::MAX).collect())
+    }
+
     /// What the member calls `token`.
     pub fn apply(&self, token: Token) -> Token {
         self.0.get(token as usize).map_or(token, |&byte| byte.into())

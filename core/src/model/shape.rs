@@ -2,8 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::{Activation, Standard};
+use crate::tokens::{END, Token, VOCABULARY};
+
 /// The sizes of one member. The default is the `compact` recipe's.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Shape {
     /// The most bytes in a patch.
@@ -26,6 +29,9 @@ pub struct Shape {
     pub byte_layers: usize,
     /// How many of the byte layers, counting from the last, also attend to the source.
     pub byte_attention_layers: usize,
+    /// Makes it an ordinary Transformer, which has no use for `patch`, `code_width` or `byte_…`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub standard: Option<Standard>,
 }
 
 impl Default for Shape {
@@ -43,14 +49,50 @@ impl Default for Shape {
             byte_feed_forward: 768,
             byte_layers: 2,
             byte_attention_layers: 1,
+            standard: None,
         }
     }
 }
 
 impl Shape {
-    /// Says which setting is out of range. The bounds keep every size that follows from a shape
-    /// within 32 bits, so that a damaged file cannot overflow one.
+    /// Rows of its table of subwords. A byte model has none.
+    pub fn subwords(&self) -> usize {
+        self.standard.as_ref().map_or(0, |standard| standard.subwords)
+    }
+
+    /// How many tokens it chooses among.
+    pub fn vocabulary(&self) -> usize {
+        if self.subwords() > 0 { self.subwords() } else { VOCABULARY }
+    }
+
+    pub fn end_token(&self) -> Token {
+        self.standard
+            .as_ref()
+            .filter(|standard| standard.subwords > 0)
+            .map_or(END, |standard| standard.end_token)
+    }
+
+    pub fn norm_first(&self) -> bool {
+        self.standard.as_ref().is_none_or(|standard| standard.norm_first)
+    }
+
+    pub fn activation(&self) -> Activation {
+        self.standard.as_ref().map_or(Activation::Relu, |standard| standard.activation)
+    }
+
+    /// Later positions share the last one's vector. Few sentences get there.
+    pub fn positions(&self) -> usize {
+        match &self.standard {
+            None => 512,
+            Some(standard) if standard.learned_positions > 0 => standard.learned_positions,
+            Some(_) => 1536,
+        }
+    }
+
+    /// Says which setting is out of range. The bounds keep every size that follows from a byte
+    /// model's shape within 32 bits, so that a damaged file cannot overflow one in a browser.
     pub fn check(&self) -> Result<(), String> {
+        let standard = self.standard.clone().unwrap_or_default();
         let ranges = [
             ("patch", self.patch, 1..=16),
             ("code_width", self.code_width, 8..=512),
@@ -64,6 +106,9 @@ impl Shape {
             ("byte_feed_forward", self.byte_feed_forward, 8..=16384),
             ("byte_layers", self.byte_layers, 0..=48),
             ("byte_attention_layers", self.byte_attention_layers, 0..=self.byte_layers),
+            ("subwords", standard.subwords, 0..=2_000_000),
+            ("end_token", self.end_token() as usize, 0..=self.vocabulary() - 1),
+            ("learned_positions", standard.learned_positions, 0..=16384),
         ];
         for (name, value, range) in ranges {
             if !range.contains(&value) {
@@ -71,7 +116,14 @@ impl Shape {
                 return Err(format!("{name} is {value}, and must be from {least} to {most}"));
             }
         }
-        for (name, width) in [("width", self.width), ("byte_width", self.byte_width)] {
+        if self.standard.is_some() && standard.subwords == 0 && self.width < VOCABULARY {
+            return Err(format!(
+                "width is {}, and one-hot bytes need at least {VOCABULARY}",
+                self.width
+            ));
+        }
+        let byte_layers = self.standard.is_none().then_some(("byte_width", self.byte_width));
+        for (name, width) in [("width", self.width)].into_iter().chain(byte_layers) {
             if !width.is_multiple_of(self.heads) {
                 return Err(format!(
                     "{name} ({width}) must be a multiple of heads ({})",
@@ -97,6 +149,7 @@ impl Shape {
             byte_feed_forward: 128,
             byte_layers: 1,
             byte_attention_layers: 1,
+            standard: None,
         }
     }
 }

@@ -2,7 +2,7 @@
 //! `p_l[g_l(v)]`, where `g_l` is the member's permutation.
 
 use super::{
-    Hypothesis, MAX_BEAM, Request, SearchError, SearchOptions,
+    Hypothesis, MAX_BEAM, Request, SearchError, SearchOptions, Task,
     beam::{self, Query, Scorer},
     plan::Planner,
 };
@@ -10,10 +10,10 @@ use crate::{
     file::{Header, Member},
     math,
     model::{
-        Codes, DecoderState, Layout, Ops, Permutation, Transformer,
-        inputs::{Sources, Tags, Target},
+        Codes, DecoderState, Dropout, Layout, Ops, Permutation, Transformer,
+        inputs::{Batch, Sources, Tags, Target},
     },
-    tokens::{END, Token, VOCABULARY},
+    tokens::Token,
 };
 
 /// Operations whose results can be brought back to the search.
@@ -43,7 +43,11 @@ impl<B: Backend> Ensemble<B> {
         let tag = |code: &str| {
             self.codes.tag(code).ok_or_else(|| SearchError::UnknownLanguage(code.into()))
         };
-        Ok(Tags { from: tag(from)?, to: tag(to)?, domain: Codes::PADDING })
+        Ok(Tags { from: tag(from)?, to: tag(to)?, domain: None })
+    }
+
+    pub fn task<'a>(&'a self, request: &'a Request) -> Task<'a> {
+        Task::new(request, &self.layout.shape, &self.codes)
     }
 
     /// Translates the requests whose indices are in `batch`, together.
@@ -56,22 +60,22 @@ impl<B: Backend> Ensemble<B> {
         if options.width() > MAX_BEAM {
             return Err(SearchError::BeamTooWide(options.width()));
         }
-        let requests: Vec<&Request> = batch.iter().map(|&index| &requests[index]).collect();
-        beam::search(&mut self.scorer(&requests)?, &requests, options).await
+        let tasks: Vec<Task> = batch.iter().map(|&index| self.task(&requests[index])).collect();
+        beam::search(&mut self.scorer(&tasks)?, &tasks, options).await
     }
 
     /// Encodes the sources, ready to score their translations.
-    pub fn scorer(&self, requests: &[&Request]) -> Result<impl Scorer + use<'_, B>, SearchError> {
+    pub fn scorer(&self, tasks: &[Task]) -> Result<impl Scorer + use<'_, B>, SearchError> {
         if self.members.is_empty() {
             return Err(SearchError::NoMembers);
         }
         let shape = &self.layout.shape;
         let (mut sources, mut targets) = (Sources::default(), Vec::new());
-        for request in requests {
+        for Task { request, .. } in tasks {
             let tags = self.tags(&request.from, &request.to)?;
             targets.push(Target {
                 language: tags.to,
-                source_rows: sources.push(shape, &request.source, tags),
+                source_rows: sources.push(shape, &self.codes.tokens(&request.source), tags),
             });
         }
         Ok(EnsembleScorer {
@@ -82,8 +86,83 @@ impl<B: Backend> Ensemble<B> {
         })
     }
 
+    /// Each member's logits for the tokens of prepared `target` and its end, given the tokens
+    /// before: `[members, tokens, vocabulary]`, each member in its own order.
+    pub async fn logits(
+        &self,
+        source: &[u8],
+        target: &[u8],
+        from: &str,
+        to: &str,
+    ) -> Result<Vec<f32>, SearchError> {
+        self.forward(&self.batch(&[(source, target)], from, to)?.0).await
+    }
+
+    /// For each prepared pair, minus the logarithm of the probability of its target. They go
+    /// through the model together, so give it a few at a time.
+    pub async fn nats(
+        &self,
+        pairs: &[(impl AsRef<[u8]>, impl AsRef<[u8]>)],
+        from: &str,
+        to: &str,
+    ) -> Result<Vec<f64>, SearchError> {
+        if pairs.is_empty() {
+            return Ok(Vec::new());
+        }
+        let (batch, lengths) = self.batch(pairs, from, to)?;
+        let mut probabilities = self.forward(&batch).await?;
+        softmax_rows(&mut probabilities, self.layout.shape.vocabulary());
+        let mut nats = batch.answers.iter().enumerate().map(|(row, &answer)| {
+            let sum: f32 = self.opinions(&probabilities, row, answer).sum();
+            -f64::from(sum / self.members.len() as f32).ln()
+        });
+        Ok(lengths.into_iter().map(|length| nats.by_ref().take(length).sum()).collect())
+    }
+
     pub fn transformers(&self) -> impl Iterator<Item = Transformer<'_, B>> {
-        self.members.iter().map(|(_, ops)| Transformer { layout: &self.layout, ops })
+        let (layout, dropout) = (&self.layout, Dropout::default());
+        self.members.iter().map(move |(_, ops)| Transformer { layout, ops, dropout })
+    }
+
+    /// Also gives the number of answers that each pair has in it.
+    fn batch(
+        &self,
+        pairs: &[(impl AsRef<[u8]>, impl AsRef<[u8]>)],
+        from: &str,
+        to: &str,
+    ) -> Result<(Batch, Vec<usize>), SearchError> {
+        let (tags, mut batch, mut lengths) = (self.tags(from, to)?, Batch::default(), Vec::new());
+        for (source, target) in pairs {
+            let [source, target] =
+                [source.as_ref(), target.as_ref()].map(|side| self.codes.tokens(side));
+            batch.push(&self.layout.shape, &source, &target, tags);
+            lengths.push(target.len() + 1);
+        }
+        Ok((batch, lengths))
+    }
+
+    async fn forward(&self, batch: &Batch) -> Result<Vec<f32>, SearchError> {
+        if self.members.is_empty() {
+            return Err(SearchError::NoMembers);
+        }
+        B::read(self.transformers().map(|member| member.forward(batch)).collect()).await
+    }
+
+    /// Each member's permutation and its part of `[members, rows, vocabulary]`.
+    fn by_member<'a>(&self, values: &'a [f32]) -> impl Iterator<Item = (&Permutation, &'a [f32])> {
+        let permutations = self.members.iter().map(|(permutation, _)| permutation);
+        permutations.zip(values.chunks_exact(values.len() / self.members.len()))
+    }
+
+    fn opinions(
+        &self,
+        probabilities: &[f32],
+        row: usize,
+        token: Token,
+    ) -> impl Iterator<Item = f32> {
+        let start = row * self.layout.shape.vocabulary();
+        self.by_member(probabilities)
+            .map(move |(permutation, rows)| rows[start + permutation.apply(token) as usize])
     }
 }
 
@@ -91,54 +170,41 @@ struct EnsembleScorer<'a, B: Ops> {
     ensemble: &'a Ensemble<B>,
     states: Vec<DecoderState<B::Rows>>,
     planner: Planner<'a>,
-    /// Of the last step: `[members, queries, VOCABULARY]`, each member in its own order.
+    /// Of the last step: `[members, queries, vocabulary]`, each member in its own order.
     probabilities: Vec<f32>,
 }
 
-impl<B: Backend> EnsembleScorer<'_, B> {
-    /// Each member's permutation and its `[queries, VOCABULARY]`.
-    fn by_member(&self) -> impl Iterator<Item = (&Permutation, &[[f32; VOCABULARY]])> {
-        let rows = self.probabilities.as_chunks().0;
-        let members = &self.ensemble.members;
-        members
-            .iter()
-            .map(|(permutation, _)| permutation)
-            .zip(rows.chunks_exact(rows.len() / members.len()))
-    }
-}
-
 impl<B: Backend> Scorer for EnsembleScorer<'_, B> {
-    async fn advance(
-        &mut self,
-        queries: &[Query<'_>],
-    ) -> Result<Vec<[f32; VOCABULARY]>, SearchError> {
-        let (patches, bytes) = self.planner.step(queries);
+    async fn advance(&mut self, queries: &[Query<'_>]) -> Result<Vec<f32>, SearchError> {
+        let (patches, outputs) = self.planner.step(queries);
         let logits = self.ensemble.transformers().zip(&mut self.states).map(|(member, state)| {
             if !patches.ids.is_empty() {
-                member.decode_patches(state, &patches);
+                member.decode(state, &patches);
             }
-            member.decode_bytes(state, &bytes)
+            member.predict(state, &outputs)
         });
+        let vocabulary = self.ensemble.layout.shape.vocabulary();
         self.probabilities = B::read(logits.collect()).await?;
-        softmax_rows(&mut self.probabilities);
+        softmax_rows(&mut self.probabilities, vocabulary);
 
         let share = 1.0 / self.ensemble.members.len() as f32;
-        let mut means = vec![[0.0; VOCABULARY]; queries.len()];
-        for (permutation, rows) in self.by_member() {
-            for (mean, row) in means.iter_mut().zip(rows) {
-                for (mean, &renamed) in mean.iter_mut().zip(permutation.as_bytes()) {
+        let mut means = vec![0.0; queries.len() * vocabulary];
+        for (permutation, rows) in self.ensemble.by_member(&self.probabilities) {
+            for (mean, row) in means.chunks_exact_mut(vocabulary).zip(rows.chunks_exact(vocabulary))
+            {
+                let names = permutation.as_bytes();
+                let permuted = names.len().min(vocabulary);
+                for (mean, &renamed) in mean.iter_mut().zip(names) {
                     *mean += share * row[usize::from(renamed)];
                 }
-                mean[END as usize] += share * row[END as usize];
+                math::add_scaled(&mut mean[permuted..], share, &row[permuted..]);
             }
         }
         Ok(means)
     }
 
     fn disagreement(&self, query: usize, token: Token) -> f32 {
-        let opinions = self
-            .by_member()
-            .map(|(permutation, rows)| rows[query][permutation.apply(token) as usize]);
+        let opinions = self.ensemble.opinions(&self.probabilities, query, token);
         let (lowest, highest) = opinions.fold((1.0f32, 0.0f32), |(lowest, highest), opinion| {
             (lowest.min(opinion), highest.max(opinion))
         });
@@ -147,8 +213,8 @@ impl<B: Backend> Scorer for EnsembleScorer<'_, B> {
 }
 
 crate::vectorised! {
-    fn softmax_rows(logits: &mut [f32]) {
-        for row in logits.chunks_exact_mut(VOCABULARY) {
+    fn softmax_rows(logits: &mut [f32], width: usize) {
+        for row in logits.chunks_exact_mut(width) {
             math::softmax(row);
         }
     }

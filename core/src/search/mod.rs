@@ -7,8 +7,10 @@ pub mod batches;
 pub mod beam;
 mod ensemble;
 mod plan;
+mod task;
 
 pub use ensemble::{Backend, Ensemble};
+pub use task::Task;
 
 use crate::text::Guard;
 
@@ -30,7 +32,7 @@ pub struct Request {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Hypothesis {
     pub bytes: Vec<u8>,
-    /// Its log-probability divided by `(bytes + 1) ^ length_penalty`. Higher is better.
+    /// Its log-probability divided by `(tokens + 1) ^ length_penalty`. Higher is better.
     pub score: f32,
     /// For each byte, the members' mean probability.
     pub probabilities: Vec<f32>,

@@ -3,7 +3,7 @@
 use super::beam::Query;
 use crate::model::{
     Shape,
-    inputs::{self, Bytes, Patches, Target},
+    inputs::{self, Outputs, Patches, Target},
 };
 
 /// Where a hypothesis stands in its current patch.
@@ -11,7 +11,7 @@ use crate::model::{
 struct Cursor {
     /// The decoder's row that predicts this patch.
     row: usize,
-    /// Where the patch starts, in bytes.
+    /// Where the patch starts, in tokens.
     start: usize,
 }
 
@@ -29,22 +29,31 @@ impl<'a> Planner<'a> {
         Self { shape, targets, cursors: Vec::new(), previous_rows: Vec::new() }
     }
 
-    /// A byte row for every query, and a patch row for those that have just completed a patch.
-    pub fn step(&mut self, queries: &[Query]) -> (Patches, Bytes) {
-        let (mut patches, mut bytes) = (Patches::default(), Bytes::default());
+    /// An output row for every query, and a patch row for those that have just completed a patch.
+    pub fn step(&mut self, queries: &[Query]) -> (Patches, Outputs) {
+        let (mut patches, mut outputs) = (Patches::default(), Outputs::default());
         let parents = std::mem::take(&mut self.cursors);
         for query in queries {
             let cursor = match query.parent.map(|parent| parents[parent]) {
-                Some(cursor) if !inputs::ends_patch(self.shape, &query.bytes[cursor.start..]) => {
+                Some(cursor) if !inputs::ends_patch(self.shape, &query.tokens[cursor.start..]) => {
                     cursor
                 }
-                completed => self.start_patch(&mut patches, query, completed),
+                Some(completed) => self.start_patch(&mut patches, query, Some(completed)),
+                None => (0..inputs::leading_rows(self.shape))
+                    .fold(None, |before, _| Some(self.start_patch(&mut patches, query, before)))
+                    .expect("a translation has a first row"),
             };
-            let offset = query.bytes.len() - cursor.start;
-            bytes.push(self.shape, &self.targets[query.sentence], query.bytes, cursor.row, offset);
+            let offset = query.tokens.len() - cursor.start;
+            outputs.push(
+                self.shape,
+                &self.targets[query.sentence],
+                query.tokens,
+                cursor.row,
+                offset,
+            );
             self.cursors.push(cursor);
         }
-        (patches, bytes)
+        (patches, outputs)
     }
 
     fn start_patch(
@@ -65,8 +74,14 @@ impl<'a> Planner<'a> {
         let keys = first_key..key_rows.len();
 
         let start = completed.map_or(0, |cursor| cursor.start);
-        patches.push(self.shape, &self.targets[query.sentence], keys.len() - 1, query.bytes, start);
+        patches.push(
+            self.shape,
+            &self.targets[query.sentence],
+            keys.len() - 1,
+            query.tokens,
+            start,
+        );
         patches.own_pattern.push(1, keys);
-        Cursor { row, start: query.bytes.len() }
+        Cursor { row, start: query.tokens.len() }
     }
 }

@@ -53,18 +53,15 @@ impl Guard {
     /// Asks for each marker of `source` exactly as often, no digits, no control characters, no
     /// phrase repeated more than in `source`, and a length in proportion to it.
     pub fn new(source: &[u8], from: &Language, to: &Language) -> Guard {
-        let mut markers = [0u16; MARKER_COUNT];
-        for index in source.iter().filter_map(|&byte| marker_index(byte)) {
-            markers[index] = markers[index].saturating_add(1);
-        }
         // Thai takes three bytes for a letter where English takes one.
         let width = |language: &Language| language.habits.bytes_per_character.clamp(1.0, 4.0);
-        let growth = MOST_GROWTH * (width(to) / width(from)).max(1.0);
+        let widest = if to.is_unseen() { 3.0 } else { width(to) };
+        let growth = MOST_GROWTH * (widest / width(from)).max(1.0);
         let bound = (source.len() as f32 * growth) as usize + SPARE_BYTES;
         let copies = most_copies(&String::from_utf8_lossy(source));
         Guard {
             bound,
-            markers,
+            markers: count_markers(source),
             care: Some(Care {
                 copies,
                 tone_digits: to.habits.writes_tone_digits,
@@ -81,6 +78,23 @@ impl Guard {
     /// The length in bytes at which a translation is brought to an end.
     pub fn bound(&self) -> usize {
         self.bound
+    }
+
+    /// Whether a finished translation ended by itself, on one line, with exactly the source's markers.
+    pub fn accepts(&self, output: &[u8]) -> bool {
+        output.len() < self.bound
+            && !output.contains(&b'\n')
+            && count_markers(output) == self.markers
+    }
+
+    pub(crate) fn is_raw(&self) -> bool {
+        self.care.is_none()
+    }
+
+    /// Whether a subword model needs digits, for tones or for the numbers that stand for markers.
+    pub(crate) fn allows_numbers(&self) -> bool {
+        self.markers.iter().any(|&count| count > 0)
+            || self.care.as_ref().is_none_or(|care| care.tone_digits)
     }
 
     /// Zeroes the tokens that may not follow `output`, and lowers the doubtful ones. At least one
@@ -242,6 +256,14 @@ impl Care {
 
 fn forbid(probabilities: &mut [f32; VOCABULARY], bytes: RangeInclusive<u8>) {
     probabilities[usize::from(*bytes.start())..=usize::from(*bytes.end())].fill(0.0);
+}
+
+fn count_markers(text: &[u8]) -> [u16; MARKER_COUNT] {
+    let mut markers = [0u16; MARKER_COUNT];
+    for index in text.iter().filter_map(|&byte| marker_index(byte)) {
+        markers[index] = markers[index].saturating_add(1);
+    }
+    markers
 }
 
 /// Which of the markers `byte` is, if any.

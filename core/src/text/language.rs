@@ -68,6 +68,20 @@ impl Language {
         Language { code: code.to_owned(), spelling, habits, rewriter: OnceLock::new() }
     }
 
+    /// A language that a model from elsewhere names, and of which no text has been seen.
+    pub fn unseen(code: &str, spelling: Spelling) -> Language {
+        Language {
+            code: code.to_owned(),
+            spelling,
+            habits: Habits::default(),
+            rewriter: OnceLock::new(),
+        }
+    }
+
+    pub fn is_unseen(&self) -> bool {
+        self.habits.scripts.is_empty()
+    }
+
     /// The one form that the model sees of all the ways to type the same text.
     pub fn normalise(&self, text: &str) -> String {
         self.respell(&clean(text)).trim().to_owned()
@@ -92,8 +106,11 @@ impl Language {
             || language_code(name).is_some_and(|code| Some(code) == language_code(&self.code))
     }
 
-    /// How unlike this language `text` is, in nats. `None` if it has no letters.
+    /// How unlike this language `text` is, in nats. `None` if it has no letters, or the language is unseen.
     pub fn surprise(&self, text: &str) -> Option<f32> {
+        if self.is_unseen() {
+            return None;
+        }
         self.habits.profile.surprise(&self.normalise(text))
     }
 }

@@ -148,6 +148,7 @@ impl Writer<'_> {
             '?' | '!' | '…' => last.to_string(),
             _ if is_strong => written.trim_end_matches([',', ';', ':']).to_owned(),
             ',' | ';' | ':' => last.to_string(),
+            _ if is_quoted_end && self.language.is_unseen() => written,
             _ if is_quoted_end => full_stop.map(String::from).unwrap_or_default(),
             _ => String::new(),
         }

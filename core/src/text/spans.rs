@@ -151,6 +151,6 @@ impl Language {
                 || self.adopts(c)
         };
         let mut letters = word.chars().filter(has_script).peekable();
-        letters.peek().is_some() && !letters.any(is_own)
+        !self.is_unseen() && letters.peek().is_some() && !letters.any(is_own)
     }
 }

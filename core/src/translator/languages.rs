@@ -86,6 +86,9 @@ impl Languages {
 
     /// The likeliest of `to` and the languages that can be translated into it.
     pub(super) fn detect_route(&self, text: &str, to: usize) -> Result<Route, TranslateError> {
+        if self.all.iter().any(Language::is_unseen) {
+            return Err(TranslateError::NoDetection);
+        }
         if !self.directions.iter().any(|direction| direction.1 == to) {
             let (from, to) = ("any language".to_owned(), self.all[to].code.clone());
             return Err(TranslateError::NoDirection { from, to });

@@ -95,6 +95,8 @@ pub enum TranslateError {
     UnknownLanguage { name: String, known: Vec<String> },
     #[error("the model cannot translate from {from} to {to}")]
     NoDirection { from: String, to: String },
+    #[error("this model cannot detect languages; name the one to translate from")]
+    NoDetection,
     #[error("{language} has no spelling {name:?}; it has {}", known.join(", "))]
     UnknownSpelling { language: String, name: String, known: Vec<String> },
     #[error(

@@ -25,7 +25,7 @@ use crate::{
     device::DeviceArgs,
     evaluate::{self, Evaluation},
     models,
-    recipe::Recipe,
+    recipe::{Recipe, Stage},
     report::Sample,
     train::{PAUSE, Run, Settings},
 };
@@ -54,12 +54,18 @@ pub struct Args {
     /// `compact`, `tiny` or a TOML file. With one, --data trains only from --from into --to
     #[arg(long, value_name = "NAME|FILE")]
     recipe: Option<PathBuf>,
+    /// Train --data in both directions, even with a recipe
+    #[arg(long)]
+    both_ways: bool,
     /// Where a recipe's relative corpus paths start [default: the recipe's folder]
     #[arg(long, value_name = "FOLDER")]
     corpora: Option<PathBuf>,
     /// Go on from a model file, or from `default`
     #[arg(long, value_name = "MODEL")]
     init: Option<PathBuf>,
+    /// The model whose translations a recipe such as `distil` learns from
+    #[arg(long, value_name = "MODEL")]
+    teacher: Option<PathBuf>,
     /// Wall clock for the whole run, all members together
     #[arg(long, value_name = "N", group = "length")]
     minutes: Option<f64>,
@@ -123,6 +129,8 @@ pub fn run(args: Args) -> Result<()> {
     let settings = Settings {
         out: &args.out,
         init,
+        subwords: None,
+        devices,
         first_member: usize::from(args.first_member) - 1,
         force: args.force,
         started,
@@ -130,7 +138,7 @@ pub fn run(args: Args) -> Result<()> {
         pause_after_steps: args.pause_after_steps,
     };
     let mut run = Run::open(recipe, dataset, settings)?;
-    eprintln!("Each member has {:.1} million parameters.", run.parameters() as f64 / 1e6);
+
     ctrlc::set_handler(|| {
         // A second Ctrl-C does not wait. Checkpoints are replaced whole, so that is safe too.
         if PAUSE.swap(true, Ordering::Relaxed) {
@@ -138,7 +146,7 @@ pub fn run(args: Args) -> Result<()> {
         }
     })?;
 
-    let Some(mut model) = run.train(&devices)? else {
+    let Some(mut model) = run.train()? else {
         let folder = run.folder.file("");
         eprintln!(
             "Paused. The same command goes on from here. The members so far are in {}",
@@ -187,6 +195,7 @@ impl Args {
                 *teacher = folder.join(&teacher);
             }
         }
+        self.set_teacher(&mut recipe)?;
         self.add_data(&mut recipe)?;
         self.set_length(&mut recipe);
         recipe.members = self.members.unwrap_or(recipe.members);
@@ -213,7 +222,7 @@ impl Args {
                 recipe.corpora.push(CorpusSpec {
                     with: others.iter().map(std::path::absolute).collect::<Result<_, _>>()?,
                     select: self.select.clone(),
-                    both_ways: self.recipe.is_none(),
+                    both_ways: self.both_ways || self.recipe.is_none(),
                     ..CorpusSpec::new(std::path::absolute(first)?, from, to)
                 });
             }
@@ -247,6 +256,29 @@ impl Args {
         Ok(())
     }
 
+    fn set_teacher(&self, recipe: &mut Recipe) -> Result<(), UsageError> {
+        let is_taught = |stage: &&mut Stage| stage.distil + stage.back_translate > 0.0;
+        let mut stages: Vec<_> = recipe.stages.iter_mut().filter(is_taught).collect();
+        if self.teacher.is_some() && stages.is_empty() {
+            return Err(UsageError(
+                "--teacher needs a recipe that uses one, such as `distil`".into(),
+            ));
+        }
+        stages
+            .iter_mut()
+            .for_each(|stage| stage.teacher = self.teacher.clone().or(stage.teacher.take()));
+        let first = &recipe.stages[0];
+        if first.distil + first.back_translate > 0.0
+            && first.teacher.is_none()
+            && self.init.is_none()
+        {
+            return Err(UsageError(
+                "this recipe starts from a teacher's translations; give --teacher".into(),
+            ));
+        }
+        Ok(())
+    }
+
     fn set_length(&self, recipe: &mut Recipe) {
         if self.steps.is_none() && self.epochs.is_none() {
             recipe.minutes = self.minutes.or(recipe.minutes);
@@ -266,7 +298,12 @@ impl Args {
         let bf16 = recipe.optimiser.bf16;
         let gpus = self.device.training_gpus(recipe.members)?.into_iter();
         let mut devices: Vec<_> = gpus
-            .map(|gpu| (format!("the GPU {}", gpu.name), Hardware::tensors(gpu.device, bf16)))
+            .map(|gpu| {
+                (
+                    format!("the GPU {}", gpu.name),
+                    Hardware::tensors(gpu.device.clone(), bf16, gpu.memory()),
+                )
+            })
             .collect();
         if devices.is_empty() {
             devices.push((

@@ -36,6 +36,7 @@ const BUILT_IN: [(&str, &str); 4] = [
 pub struct Recipe {
     pub seed: u64,
     pub members: usize,
+    pub permute: bool,
     pub minutes: Option<f64>,
     pub precision: Precision,
     pub checkpoint_seconds: f64,
@@ -67,6 +68,7 @@ impl Default for Recipe {
         Self {
             seed: 1,
             members: 1,
+            permute: true,
             minutes: None,
             precision: Precision::Int8,
             checkpoint_seconds: 300.0,
@@ -121,6 +123,7 @@ impl Recipe {
         within("momentum", self.optimiser.momentum, 0.0..=0.9999)?;
         within("variance_momentum", self.optimiser.variance_momentum, 0.0..=0.99999)?;
         within("weight_decay", self.optimiser.weight_decay, 0.0..=10.0)?;
+        within("clip_norm", self.optimiser.clip_norm.unwrap_or(1.0), 1e-9..=1e9)?;
         self.model.check().map_err(anyhow::Error::msg)?;
         for corpus in &self.corpora {
             within(&format!("the weight of {}", corpus.path.display()), corpus.weight, 0.0..=1e6)?;
@@ -144,6 +147,12 @@ impl Recipe {
     pub fn to_toml(&self) -> Result<String> {
         Ok(toml::to_string(self)?)
     }
+}
+
+/// A run's fingerprint hashes its stages, so a key that a released version lacked stays out of it
+/// until it is used.
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }
 
 fn within<T: PartialOrd + Display>(name: &str, value: T, range: RangeInclusive<T>) -> Result<()> {

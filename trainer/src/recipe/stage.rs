@@ -3,9 +3,10 @@
 use std::{collections::BTreeMap, path::PathBuf};
 
 use anyhow::{Result, ensure};
+use byteglot_core::model::Dropout;
 use serde::{Deserialize, Serialize};
 
-use super::within;
+use super::{is_default, within};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -20,11 +21,23 @@ pub struct Stage {
     pub gpu_batch_bytes: Option<usize>,
     pub learning_rate: f64,
     pub warmup_steps: u64,
+    #[serde(skip_serializing_if = "is_default")]
+    pub warmup_epochs: Option<f64>,
     pub schedule: Schedule,
     pub decay_share: f64,
     pub final_learning_rate: f64,
     pub label_smoothing: f64,
     pub dropout: f64,
+    #[serde(skip_serializing_if = "is_default")]
+    pub attention_dropout: f64,
+    #[serde(skip_serializing_if = "is_default")]
+    pub activation_dropout: f64,
+    #[serde(skip_serializing_if = "is_default")]
+    pub encoder_input_dropout: f64,
+    #[serde(skip_serializing_if = "is_default")]
+    pub decoder_input_dropout: f64,
+    #[serde(skip_serializing_if = "is_default")]
+    pub last_layer_dropout: Option<f64>,
     pub dropout_after_epochs: f64,
     pub evaluations: u32,
     pub patience: u32,
@@ -59,11 +72,17 @@ impl Default for Stage {
             gpu_batch_bytes: None,
             learning_rate: 0.004,
             warmup_steps: 100,
+            warmup_epochs: None,
             schedule: Schedule::Linear,
             decay_share: 0.6,
             final_learning_rate: 0.0,
             label_smoothing: 0.0,
             dropout: 0.2,
+            attention_dropout: 0.0,
+            activation_dropout: 0.0,
+            encoder_input_dropout: 0.0,
+            decoder_input_dropout: 0.0,
+            last_layer_dropout: None,
             dropout_after_epochs: 3.0,
             evaluations: 20,
             patience: 5,
@@ -88,7 +107,16 @@ impl Stage {
         within("gpu_batch_bytes", self.gpu_batch_bytes.unwrap_or(1), 1..=16_000_000)?;
         within("learning_rate", self.learning_rate, 0.0..=f64::MAX)?;
         within("final_learning_rate", self.final_learning_rate, 0.0..=self.learning_rate)?;
-        within("dropout", self.dropout, 0.0..=0.9)?;
+        within("warmup_epochs", self.warmup_epochs.unwrap_or(0.0), 0.0..=1e6)?;
+        let rates = [
+            ("dropout", self.dropout),
+            ("attention_dropout", self.attention_dropout),
+            ("activation_dropout", self.activation_dropout),
+            ("encoder_input_dropout", self.encoder_input_dropout),
+            ("decoder_input_dropout", self.decoder_input_dropout),
+            ("last_layer_dropout", self.last_layer_dropout.unwrap_or(0.0)),
+        ];
+        rates.into_iter().try_for_each(|(name, rate)| within(name, rate, 0.0..=0.9))?;
         within("temperature", self.temperature, 0.1..=1000.0)?;
         within("generated_lines", self.generated_lines, 1..=usize::MAX)?;
         for (name, &weight) in &self.weights {
@@ -108,6 +136,17 @@ impl Stage {
             "denoise, back_translate and distil add up to more than 1"
         );
         Ok(())
+    }
+
+    pub fn dropouts(&self) -> Dropout {
+        Dropout {
+            residual: self.dropout as f32,
+            last_layer: self.last_layer_dropout.unwrap_or(self.dropout) as f32,
+            attention: self.attention_dropout as f32,
+            activation: self.activation_dropout as f32,
+            encoder_input: self.encoder_input_dropout as f32,
+            decoder_input: self.decoder_input_dropout as f32,
+        }
     }
 
     /// The part of each batch that comes from the corpora as they are.

@@ -73,7 +73,9 @@ impl Checkpoint {
         };
         let metadata =
             HashMap::from([(METADATA_KEY.to_owned(), serde_json::to_string(&metadata)?)]);
-        files::write_atomically(path, &safetensors::serialize(tensors, Some(metadata))?)
+        files::replace_atomically(path, |fresh| {
+            Ok(safetensors::serialize_to_file(tensors, Some(metadata), fresh)?)
+        })
     }
 
     /// `None` if the job has not saved one yet.

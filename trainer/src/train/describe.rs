@@ -49,6 +49,7 @@ pub fn header(recipe: &Recipe, dataset: &Dataset, init: Option<&Model>) -> Resul
             .cloned()
             .collect(),
         directions: directions.into_iter().collect(),
+        subwords: None,
         card,
     })
 }
@@ -104,6 +105,7 @@ pub fn fingerprint(
     );
     let mut hasher = crc32fast::Hasher::new();
     hasher.update(&serde_json::to_vec(&settings)?);
+    hasher.update(if recipe.permute { b"" } else { b"unpermuted" });
     let parallel = dataset.corpora.iter().flat_map(|corpus| [&corpus.sources, &corpus.targets]);
     for lines in parallel.chain(dataset.monolingual.iter().map(|text| &text.lines)) {
         lines.iter().for_each(|line| hasher.update(line));

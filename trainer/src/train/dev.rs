@@ -1,4 +1,4 @@
-//! Scores a model on a sample of dev while it trains, with the int8 kernels that users get.
+//! Scores a model on a sample of dev while it trains, in the precision that users will get.
 
 use std::collections::HashSet;
 
@@ -6,10 +6,7 @@ use anyhow::Result;
 use byteglot_core::{
     cpu::CpuEngine,
     file::{Header, Model},
-    math,
-    model::inputs::Batch,
     text::prepare_pair,
-    tokens::VOCABULARY,
     translator::{Options, Translator},
 };
 use rayon::prelude::*;
@@ -51,31 +48,21 @@ fn measure_direction(
     samples.truncate(SAMPLES);
 
     let ensemble = &translator.engine().ensemble;
-    let tags = ensemble.tags(&set.from, &set.to)?;
+
     let pairs: Vec<_> = set
         .sources
         .iter()
         .zip(&set.targets)
         .filter_map(|(source, target)| prepare_pair(source, target, from, to))
         .collect();
-    let losses = pairs.par_chunks(PAIRS_PER_PASS).flat_map_iter(|pairs| {
-        let mut batch = Batch::default();
-        pairs
-            .iter()
-            .for_each(|(source, target)| batch.push(&model.header.shape, source, target, tags));
-        let mut logits =
-            ensemble.transformers().next().expect("a model has members").forward(&batch).values;
-        let bits = logits.chunks_exact_mut(VOCABULARY).zip(batch.answers).map(|(row, answer)| {
-            math::softmax(row);
-            -f64::from(row[model.members[0].permutation.apply(answer) as usize]).log2()
-        });
-        bits.collect::<Vec<_>>()
-    });
-    let losses: Vec<f64> = losses.collect();
+    let nats = |pairs| pollster::block_on(ensemble.nats(pairs, &set.from, &set.to));
+    let losses: Vec<Vec<f64>> =
+        pairs.par_chunks(PAIRS_PER_PASS).map(nats).collect::<Result<_, _>>()?;
+    let bytes: usize = pairs.iter().map(|(_, target)| target.len() + 1).sum();
     Ok(DevPoint {
         from: set.from.clone(),
         to: set.to.clone(),
-        loss: losses.iter().sum::<f64>() / losses.len().max(1) as f64,
+        loss: losses.concat().iter().sum::<f64>() / std::f64::consts::LN_2 / bytes.max(1) as f64,
         chrf: Some(scores.chrf.into()),
         samples,
         ..DevPoint::default()

@@ -8,7 +8,10 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 use byteglot_burn::train::{Hardware, Learner, LearnerState, Step};
-use byteglot_core::file::{Compute, Model, Precision};
+use byteglot_core::{
+    file::{Compute, Model, Precision},
+    model::Dropout,
+};
 
 use super::{
     DIVERGED, Run,
@@ -20,6 +23,7 @@ use super::{
     progress::{self, Progress},
     sampler::Sampler,
     start,
+    teacher::Teacher,
 };
 use crate::{
     models,
@@ -31,6 +35,8 @@ use crate::{
 const REPORT_INTERVAL: Duration = Duration::from_secs(2);
 /// Later gaps grow with the time trained, up to the recipe's `checkpoint_seconds`.
 const FIRST_CHECKPOINT_SECONDS: f64 = 5.0;
+/// A large model waits longer, so that saving takes a small part of its time.
+const PARAMETERS_PER_SECOND: f64 = 1.5e6;
 
 #[derive(Clone)]
 pub struct Job {
@@ -145,9 +151,9 @@ impl Interval {
 impl Training<'_> {
     fn train_stage(&mut self, work_after: f64) -> Result<()> {
         let (run, index) = (self.run, self.progress.stage);
-        let stage = &run.recipe.stages[index];
+        let stage = &run.stage_for(index, self.hardware);
         let mut meter = Meter::new(&run.bars, format!("{}, {}", self.job.name, stage.name));
-        let Some(generated) = self.generate(stage, &meter)? else { return Ok(()) };
+        let Some(generated) = self.generate(stage, &mut meter)? else { return Ok(()) };
         let seed = mix_seed(run.member_seed(self.job.member), index as u64);
         let sampler = Sampler::new(stage, &run.dataset, &generated, &run.codes, seed);
         let stage_steps = run.stage_steps(stage, self.hardware);
@@ -169,7 +175,7 @@ impl Training<'_> {
             interval.learning_rate = at.learning_rate(stage);
             let step = Step {
                 learning_rate: interval.learning_rate as f32,
-                dropout: if repeats { stage.dropout as f32 } else { 0.0 },
+                dropout: if repeats { stage.dropouts() } else { Dropout::default() },
                 label_smoothing: stage.label_smoothing as f32,
                 seed: mix_seed(!seed, at.steps),
             };
@@ -221,7 +227,7 @@ impl Training<'_> {
     }
 
     /// `None` if the run was paused meanwhile.
-    fn generate(&mut self, stage: &Stage, meter: &Meter) -> Result<Option<Generated>> {
+    fn generate(&mut self, stage: &Stage, meter: &mut Meter) -> Result<Option<Generated>> {
         if !Generated::is_needed(stage) {
             return Ok(Some(Generated::default()));
         }
@@ -239,10 +245,21 @@ impl Training<'_> {
             model.header.precision = Precision::Int8;
             models::save(&model, &path)?;
         }
-        meter.say("translating text to train on");
-        Generated::new(stage, &self.run.dataset, &models::open(Some(&path))?, || {
-            self.run.is_paused()
-        })
+        let run = self.run;
+        let teacher = Teacher::new(
+            &models::open(Some(&path))?,
+            self.hardware,
+            run.folder.file("translations"),
+        )?;
+        let generated = Generated::new(stage, &run.dataset, &teacher, |state| {
+            meter.mention(state);
+            !run.is_paused()
+        })?;
+        if run.is_paused() {
+            return Ok(None);
+        }
+        generated.check()?;
+        Ok(Some(generated))
     }
 
     fn report(&mut self, stage: &Stage, interval: &Interval) -> Result<TrainPoint> {
@@ -278,7 +295,9 @@ impl Training<'_> {
     }
 
     fn checkpoint_is_due(&self) -> bool {
-        let gap = (progress::seconds(self.progress.own) / 2.0).max(FIRST_CHECKPOINT_SECONDS);
+        let first = FIRST_CHECKPOINT_SECONDS
+            .max(self.run.layout.parameters() as f64 / PARAMETERS_PER_SECOND);
+        let gap = (progress::seconds(self.progress.own) / 2.0).max(first);
         self.saved_at.elapsed().as_secs_f64() >= gap.min(self.run.recipe.checkpoint_seconds)
     }
 

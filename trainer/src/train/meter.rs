@@ -31,14 +31,23 @@ impl Meter {
             "step {step}, loss {loss:.3} bits/byte, {bytes_per_second:.0} bytes/s, {} left",
             HumanDuration(left)
         );
-        if self.bar.is_hidden()
-            && (done >= 1.0 || self.logged.is_none_or(|last| last.elapsed() > LOG_INTERVAL))
-        {
-            self.say(&format!("{:.0}%, {message}", 100.0 * done.min(1.0)));
-            self.logged = Some(Instant::now());
-        }
+        self.logged = self.logged.filter(|_| done < 1.0);
+        self.log_now_and_then(&format!("{:.0}%, {message}", 100.0 * done.min(1.0)));
         self.bar.set_position((done * BAR_STEPS as f64) as u64);
         self.bar.set_message(message);
+    }
+
+    /// Shows how work other than steps is going.
+    pub fn mention(&mut self, state: String) {
+        self.log_now_and_then(&state);
+        self.bar.set_message(state);
+    }
+
+    fn log_now_and_then(&mut self, line: &str) {
+        if self.bar.is_hidden() && self.logged.is_none_or(|last| last.elapsed() > LOG_INTERVAL) {
+            self.say(line);
+            self.logged = Some(Instant::now());
+        }
     }
 
     pub fn say(&self, line: &str) {

@@ -10,11 +10,13 @@ mod dev;
 mod folder;
 mod generate;
 mod job;
+mod memory;
 mod meter;
 mod noise;
 mod progress;
 mod sampler;
 mod start;
+mod teacher;
 
 use std::{
     path::Path,
@@ -22,11 +24,12 @@ use std::{
     time::{Duration, Instant},
 };
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use byteglot_burn::train::{Hardware, LearnerState};
 use byteglot_core::{
     file::{Compute, Header, Member, Model},
-    model::{Codes, Layout},
+    model::{Codes, Layout, Permutation, TagPlace},
+    subwords::Subwords,
 };
 use checkpoint::Checkpoint;
 pub use describe::is_begun;
@@ -56,6 +59,9 @@ pub static PAUSE: AtomicBool = AtomicBool::new(false);
 pub struct Settings<'a> {
     pub out: &'a Path,
     pub init: Option<Model>,
+    pub subwords: Option<Subwords>,
+    /// One for each member that can train at the same time.
+    pub devices: Vec<Hardware>,
     /// The number of the first member, counted from 0, for members that are trained apart.
     pub first_member: usize,
     pub force: bool,
@@ -74,6 +80,7 @@ pub struct Run {
     layout: Layout,
     codes: Codes,
     init: Option<Model>,
+    devices: Vec<Hardware>,
     first_member: usize,
     pub folder: RunFolder,
     bars: MultiProgress,
@@ -86,17 +93,37 @@ pub struct Run {
 
 impl Run {
     pub fn open(recipe: Recipe, dataset: Dataset, settings: Settings) -> Result<Self> {
-        let Settings { out, init, first_member, force, started, pause_at, pause_after_steps } =
-            settings;
+        let Settings {
+            out,
+            init,
+            subwords,
+            devices,
+            first_member,
+            force,
+            started,
+            pause_at,
+            pause_after_steps,
+        } = settings;
+        let mut header =
+            describe::header(&describe::without_folders(&recipe), &dataset, init.as_ref())?;
+        header.subwords = subwords;
+        check_targets(&header)?;
+        let mut teacher_bytes = 0;
         for stage in &recipe.stages {
             sampler::check_stage(stage, &dataset)
                 .with_context(|| format!("stage {:?}", stage.name))?;
             if let Some(teacher) = &stage.teacher {
-                crate::models::open(Some(teacher))?;
+                let teacher = crate::models::index(Some(teacher))?;
+                teacher_bytes = teacher_bytes.max(teacher.file_bytes() as u64);
+                header.card.inherit(teacher.header.card.sources, &teacher.header.card.licence);
             }
         }
-        let header =
-            describe::header(&describe::without_folders(&recipe), &dataset, init.as_ref())?;
+        let layout = Layout::new(&recipe.model);
+        eprintln!("Each member has {:.1} million parameters.", layout.parameters() as f64 / 1e6);
+        let init_bytes =
+            init.as_ref().map_or(0, |init| 4 * layout.parameters() * init.members.len() as u64);
+        memory::check(&layout, &recipe.optimiser, &devices, init_bytes + teacher_bytes)?;
+
         let domains = dataset.corpora.iter().filter_map(|corpus| corpus.domain.as_deref());
         let tags = dataset
             .languages
@@ -111,8 +138,9 @@ impl Run {
                 force,
             )?,
             dev: dev::sample(&header, &dataset.dev, recipe.dev_lines),
-            layout: Layout::new(&recipe.model),
-            codes: Codes::new(recipe.model.code_width, tags),
+            codes: Codes::new(&recipe.model, header.subwords.as_ref(), tags),
+            layout,
+            devices,
             bars: MultiProgress::new(),
             deadline: None,
             steps_until_pause: AtomicU64::new(pause_after_steps.unwrap_or(u64::MAX)),
@@ -126,12 +154,9 @@ impl Run {
         })
     }
 
-    pub fn parameters(&self) -> u64 {
-        self.layout.parameters()
-    }
-
-    /// Trains what is left, each of `devices` taking members in turn. `None` if it was paused.
-    pub fn train(&mut self, devices: &[Hardware]) -> Result<Option<Model>> {
+    /// Trains what is left, each device taking members in turn. `None` if it was paused.
+    pub fn train(&mut self) -> Result<Option<Model>> {
+        let devices = self.devices.clone();
         let (trunk, members) = self.jobs();
         let mut lanes = vec![Vec::new(); devices.len()];
         for (index, job) in members.iter().enumerate() {
@@ -156,7 +181,8 @@ impl Run {
         let run = &*self;
         std::thread::scope(|scope| {
             let start = |(lane, device)| scope.spawn(move || run.train_in_turn(lane, device, 0.0));
-            let threads: Vec<_> = lanes.iter().map(Vec::as_slice).zip(devices).map(start).collect();
+            let threads: Vec<_> =
+                lanes.iter().map(Vec::as_slice).zip(&devices).map(start).collect();
             threads.into_iter().try_for_each(|thread| {
                 thread.join().ok().context(
                     "the device failed; run the same command to go on from the last checkpoint",
@@ -271,12 +297,26 @@ impl Run {
                 Some(member) => start::continued(member),
                 None => self.branch(&init.members[job.member % init.members.len()], job),
             },
-            (None, None) => start::fresh(&self.layout, self.member_seed(job.member)),
+            (None, None) => {
+                let state = start::fresh(
+                    &self.layout,
+                    self.recipe.optimiser.method,
+                    self.member_seed(job.member),
+                );
+                if self.recipe.permute {
+                    state
+                } else {
+                    LearnerState { permutation: Permutation::identity(), ..state }
+                }
+            }
         };
         Ok(Checkpoint { progress, state })
     }
 
     fn branch(&self, parent: &Member, job: &Job) -> LearnerState {
+        if !self.recipe.permute {
+            return start::continued(parent);
+        }
         let (seed, generated) = (self.member_seed(job.member), Generated::default());
         let stage =
             Stage { denoise: f64::from(self.dataset.corpora.is_empty()), ..Stage::default() };
@@ -290,6 +330,14 @@ impl Run {
 
     fn member_seed(&self, member: usize) -> u64 {
         mix_seed(self.recipe.seed, member as u64)
+    }
+
+    /// A stage with its warm-up in steps.
+    fn stage_for(&self, index: usize, hardware: &Hardware) -> Stage {
+        let stage = self.recipe.stages[index].clone();
+        let in_steps =
+            |epochs| self.stage_steps(&Stage { steps: None, epochs, ..stage.clone() }, hardware);
+        Stage { warmup_steps: stage.warmup_epochs.map_or(stage.warmup_steps, in_steps), ..stage }
     }
 
     fn stage_steps(&self, stage: &Stage, hardware: &Hardware) -> u64 {
@@ -341,6 +389,17 @@ struct Remaining<'a> {
     job: &'a Job,
     work: f64,
     seconds_spent: f64,
+}
+
+fn check_targets(header: &Header) -> Result<()> {
+    let has_tags = header.shape.standard.as_ref().is_none_or(|model| model.tags != TagPlace::None);
+    let mut targets = header.directions.iter().map(|(_, to)| to);
+    let first = targets.next();
+    ensure!(
+        has_tags || targets.all(|to| Some(to) == first),
+        "a model with no tags can write only one language; train one direction, or set tags = \"first\" in [model.standard]"
+    );
+    Ok(())
 }
 
 fn batch_bytes(stage: &Stage, hardware: &Hardware) -> usize {

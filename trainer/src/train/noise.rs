@@ -1,10 +1,9 @@
 //! Random changes to training text, made afresh each time that a line is drawn.
 
-use byteglot_core::tokens::MARKERS;
+use byteglot_core::tokens::{self, MARKERS};
 use fastrand::Rng;
 
-/// Stands for a masked span. UTF-8 never uses this byte.
-const MASK: &[u8] = &[0xF5];
+const MASK: &[u8] = &[tokens::MASK];
 const MASKED_SHARE: f64 = 0.3;
 const MEAN_SPAN_WORDS: f64 = 3.5;
 /// The share of spans that become a wrong word and not a mask.

@@ -135,7 +135,7 @@ impl<'a> Sampler<'a> {
                 let tags = Tags {
                     from: tag(stream.from),
                     to: tag(stream.to),
-                    domain: stream.domain.map_or(Codes::PADDING, tag),
+                    domain: stream.domain.map(tag),
                 };
                 sampler.streams.push((stream, tags));
             }
@@ -262,8 +262,13 @@ mod tests {
             ..Stage::default()
         };
         let generated = Generated::default();
-        let sampler =
-            Sampler::new(&stage, &dataset, &generated, &Codes::new(8, ["aa", "bb", "cc"]), 1);
+        let sampler = Sampler::new(
+            &stage,
+            &dataset,
+            &generated,
+            &Codes::new(&Default::default(), None, ["aa", "bb", "cc"]),
+            1,
+        );
         let batch = sampler.batch(0, 200_000, &mut Vec::new());
         for (initial, expected) in [(b'l', 0.25), (b's', 0.5), (b'c', 0.25)] {
             let bytes: usize = batch

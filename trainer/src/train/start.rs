@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use byteglot_burn::train::{Example, LearnerState, Parameter};
+use byteglot_burn::train::{Example, LearnerState, Method, Parameter};
 use byteglot_core::{
     file::{Member, Weights},
     model::{Codes, Id, Layout, Permutation, Role, inputs::Batch},
@@ -12,29 +12,45 @@ use byteglot_core::{
 /// How strongly a refitted input matrix is held to its old values, against the data's total of 1.
 const RIDGE: f64 = 1e-4;
 
-/// Layers start small, so that the network begins as a short path from input to output.
-pub fn fresh(layout: &Layout, seed: u64) -> LearnerState {
+/// Layers start small, so that the network begins as a short path from input to output. A standard
+/// model under Adam starts as fairseq's do, since that is what its recipes were tuned with.
+pub fn fresh(layout: &Layout, method: Method, seed: u64) -> LearnerState {
     let mut state = continued(&Member::random(layout, seed));
-    for (parameter, spec) in state.parameters.iter_mut().zip(&layout.matrices) {
-        let scale = match spec.role {
-            Role::Input | Role::Hidden => 0.6,
-            Role::Residual | Role::Output => 0.1,
-        };
-        parameter.weights.iter_mut().for_each(|weight| *weight *= scale);
+    let standard = layout.shape.standard.as_ref();
+    let root_of_width = (layout.shape.width as f32).sqrt();
+    let like_fairseq = standard.is_some() && method == Method::Adam;
+    for (Parameter { weights, .. }, spec) in state.parameters.iter_mut().zip(&layout.matrices) {
+        let mut scale = |by: f32| weights.iter_mut().for_each(|weight| *weight *= by);
+        match spec.role {
+            Role::Hidden | Role::Residual if like_fairseq => {
+                scale((2.0 * spec.inputs as f32 / (spec.inputs + spec.outputs) as f32).sqrt())
+            }
+            // With subwords it is also the table of inputs.
+            Role::Output if standard.is_some() => {}
+            Role::Input | Role::Hidden | Role::Positions => scale(0.6),
+            Role::Residual | Role::Output => scale(0.1),
+            Role::Bias => weights.fill(0.0),
+            Role::Gain => weights.fill(1.0),
+            Role::Scalar => {
+                let chosen = standard.and_then(|standard| standard.output_scale);
+                weights
+                    .fill(chosen.filter(|_| spec.name == "output.scale").unwrap_or(root_of_width))
+            }
+        }
     }
     state
 }
 
 pub fn continued(member: &Member) -> LearnerState {
     let parameters =
-        member.matrices.iter().map(|weights| Parameter::new(weights.to_f32())).collect();
+        member.matrices.iter().map(|weights| Parameter::new(weights.to_f32().to_vec())).collect();
     LearnerState { permutation: member.permutation.clone(), parameters, steps: 0 }
 }
 
 /// The member that a state stands for: its averaged weights, if it keeps any.
 pub fn member_of(state: &LearnerState) -> Member {
     let weights = |parameter: &Parameter<Vec<f32>>| {
-        Weights::F32(parameter.average.as_ref().unwrap_or(&parameter.weights).clone())
+        Weights::F32(parameter.average.as_ref().unwrap_or(&parameter.weights)[..].into())
     };
     Member {
         permutation: state.permutation.clone(),
@@ -46,7 +62,8 @@ pub fn member_of(state: &LearnerState) -> Member {
 ///
 /// The output's columns only change places. The input matrices now meet other codes, and are
 /// refitted by least squares. Codes have fewer dimensions than there are bytes, so rare bytes come
-/// out wrong until training mends them, each member in its own way.
+/// out wrong until training mends them, each member in its own way. A one-hot model has no such
+/// matrices, and must learn its new bytes. Subwords are never permuted.
 pub fn branched(
     parent: &Member,
     layout: &Layout,
@@ -54,22 +71,30 @@ pub fn branched(
     seed: u64,
     sample: &[Example],
 ) -> LearnerState {
+    if layout.shape.subwords() > 0 {
+        return continued(parent);
+    }
     let mut state = LearnerState { permutation: Permutation::random(seed), ..continued(parent) };
+    if layout.shape.standard.is_some() {
+        return state;
+    }
     let mut batch = Batch::default();
-    for example in sample {
-        batch.push(&layout.shape, &example.source, &example.target, example.tags);
+    for Example { source, target, tags } in sample {
+        batch.push(&layout.shape, &codes.tokens(source), &codes.tokens(target), *tags);
     }
     let tables =
         [&parent.permutation, &state.permutation].map(|permutation| codes.permuted(permutation));
     let code_width = layout.shape.code_width;
-    let all_ids = [&batch.sources.ids, &batch.patches.ids, &batch.bytes.ids];
-    for (matrix, ids) in layout.input_matrices().into_iter().zip(all_ids) {
-        let spec = &layout.matrices[matrix.0];
+    let all_ids = [&batch.sources.ids, &batch.patches.ids, &batch.outputs.ids];
+    let inputs = state
+        .parameters
+        .iter_mut()
+        .zip(&layout.matrices)
+        .filter(|(_, spec)| spec.role == Role::Input);
+    for ((parameter, spec), ids) in inputs.zip(all_ids) {
         let slots = spec.inputs / code_width;
-        for (slot, weights) in state.parameters[matrix.0]
-            .weights
-            .chunks_exact_mut(code_width * spec.outputs)
-            .enumerate()
+        for (slot, weights) in
+            parameter.weights.chunks_exact_mut(code_width * spec.outputs).enumerate()
         {
             let mut shares: BTreeMap<Id, f64> = BTreeMap::new();
             for row in ids.chunks_exact(slots) {
@@ -149,9 +174,9 @@ mod tests {
     #[test]
     fn a_branch_has_a_new_permutation_and_its_parents_loss() {
         let layout = Layout::new(&Shape { code_width: 32, ..Shape::tiny() });
-        let codes = Codes::new(32, ["aa"]);
+        let codes = Codes::new(&layout.shape, None, ["aa"]);
         let tag = codes.tag("aa").unwrap();
-        let tags = Tags { from: tag, to: tag, domain: Codes::PADDING };
+        let tags = Tags { from: tag, to: tag, domain: None };
         let sample =
             [Example { source: b"la sala".into(), target: b"the hall at last".into(), tags }];
         let loss = |state| {

@@ -269,7 +269,7 @@ fn init_takes_a_new_language_and_claims_only_what_it_was_trained_on() {
     );
     let (before, after) =
         (old.members[0].matrices[0].to_f32(), new.members[0].matrices[0].to_f32());
-    assert!(before.iter().zip(after).all(|(before, after)| (before - after).abs() < 0.01));
+    assert!(before.iter().zip(&*after).all(|(before, after)| (before - after).abs() < 0.01));
     assert!(new.header.card.compute.target_bytes > old.header.card.compute.target_bytes);
 }
 

@@ -1,6 +1,6 @@
 //! Attention, one sentence and one head at a time, so that no work goes to padding.
 
-use std::sync::Arc;
+use std::{borrow::Cow, sync::Arc};
 
 use byteglot_core::{
     math,
@@ -8,7 +8,10 @@ use byteglot_core::{
     vectorised,
 };
 
-use super::graph::{Tracked, matrix, record, values, width};
+use super::{
+    dropout::{Dropout, drop_out},
+    graph::{Tracked, matrix, record, values, width},
+};
 use crate::train::matmul::{View, add_product};
 
 /// One head of one sentence.
@@ -75,7 +78,22 @@ fn blocks(pattern: &Pattern, width: usize, heads: usize) -> impl Iterator<Item =
     })
 }
 
-pub fn attend(queries: &Tracked, memory: &Tracked, heads: usize, pattern: Arc<Pattern>) -> Tracked {
+/// `start` is the place of the first of `shares` among those of all blocks.
+fn thinned(shares: &[f32], start: usize, dropout: Dropout) -> Cow<'_, [f32]> {
+    let mut kept = Cow::Borrowed(shares);
+    if dropout.rate > 0.0 {
+        drop_out(kept.to_mut(), start, dropout);
+    }
+    kept
+}
+
+pub fn attend(
+    queries: &Tracked,
+    memory: &Tracked,
+    heads: usize,
+    pattern: Arc<Pattern>,
+    dropout: Dropout,
+) -> Tracked {
     let (all_queries, all_memory) = (queries.primitive().clone(), memory.primitive().clone());
     let width = width(&all_queries);
     let scale = 1.0 / ((width / heads) as f32).sqrt();
@@ -90,7 +108,8 @@ pub fn attend(queries: &Tracked, memory: &Tracked, heads: usize, pattern: Arc<Pa
         let [keys, contents] = block.memory(values(&all_memory));
         add_product(shares, block.stride, scale, block.queries(values(&all_queries)), keys.t());
         scores_to_shares(shares, &block, &pattern);
-        add_product(&mut output[block.query_start()..], width, 1.0, block.shares(shares), contents);
+        let kept = thinned(shares, start, dropout);
+        add_product(&mut output[block.query_start()..], width, 1.0, block.shares(&kept), contents);
     }
 
     record([queries, memory], matrix(output, width), move |gradient| {
@@ -98,21 +117,25 @@ pub fn attend(queries: &Tracked, memory: &Tracked, heads: usize, pattern: Arc<Pa
         let mut of_memory = vec![0.0; values(&all_memory).len()];
         let (mut of_scores, mut rest) = (Vec::new(), &all_shares[..]);
         for block in blocks(&pattern, width, heads) {
-            let shares;
-            (shares, rest) = rest.split_at(block.share_count());
+            let start = all_shares.len() - rest.len();
+            let shares =
+                rest.split_off(..block.share_count()).expect("every block kept its shares");
             let (of_output, [keys, contents]) =
                 (block.queries(values(&gradient)), block.memory(values(&all_memory)));
             add_product(
                 &mut of_memory[block.value_start()..],
                 2 * width,
                 1.0,
-                block.shares(shares).t(),
+                block.shares(&thinned(shares, start, dropout)).t(),
                 of_output,
             );
 
             of_scores.clear();
             of_scores.resize(shares.len(), 0.0);
             add_product(&mut of_scores, block.stride, 1.0, of_output, contents.t());
+            if dropout.rate > 0.0 {
+                drop_out(&mut of_scores, start, dropout);
+            }
             softmax_gradient(&mut of_scores, shares, block.stride);
 
             let (of_scores, queries) =

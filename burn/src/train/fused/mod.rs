@@ -5,7 +5,9 @@
 //! so threads meet once a step and not at every operation.
 
 mod attention;
+mod dropout;
 mod graph;
+mod leaf;
 mod linear;
 mod rows;
 
@@ -17,18 +19,21 @@ use burn::{
 };
 use byteglot_core::{
     math,
-    model::{Epilogue, Id, Layout, Matrix, Ops, Pattern, Transformer, inputs::Batch},
-    tokens::Token,
+    model::{
+        Epilogue, Id, Layout, Linear, Matrix, Norm, Ops, Pattern, Scale, Transformer, inputs::Batch,
+    },
 };
-use graph::{Flow, Tracked, values};
+use dropout::Dropout;
+use graph::{Flow, Tracked, values, width};
 pub(super) use graph::{matrix, view};
-use linear::{Dropout, Weight};
+use leaf::{Leaf, Weight};
 use rayon::prelude::*;
 
-use super::{Objective, matmul::Arithmetic};
+use super::{Objective, Sums, matmul::Arithmetic};
 
 /// A member's weights for one step, packed once for all threads.
-pub(super) struct StepWeights {
+pub(super) struct StepWeights<'a> {
+    layout: &'a Layout,
     codes: FlexTensor,
     matrices: Vec<Arc<Weight>>,
 }
@@ -37,45 +42,62 @@ pub(super) fn primitive(tensor: &Tensor<2>) -> FlexTensor {
     tensor.clone().try_into_primitive::<Flex>().expect("fused kernels run on the CPU")
 }
 
-impl StepWeights {
-    pub fn new(codes: &Tensor<2>, matrices: Vec<Tensor<2>>, arithmetic: Arithmetic) -> Self {
-        let matrices =
-            matrices.par_iter().map(|matrix| Arc::new(Weight::new(primitive(matrix), arithmetic)));
-        Self { codes: primitive(codes), matrices: matrices.collect() }
+impl<'a> StepWeights<'a> {
+    pub fn new(
+        layout: &'a Layout,
+        codes: &Tensor<2>,
+        matrices: &[Tensor<2>],
+        arithmetic: Arithmetic,
+    ) -> Self {
+        let matrices = matrices.par_iter().zip(&layout.matrices).map(|(matrix, spec)| {
+            Arc::new(Weight::new(primitive(matrix), spec.role.is_multiplied(), arithmetic))
+        });
+        Self { layout, codes: primitive(codes), matrices: matrices.collect() }
     }
 
-    /// The summed loss of `batch` in nats, and the objective's gradient for each matrix.
-    pub fn gradients(
-        &self,
-        layout: &Layout,
-        batch: &Batch,
-        answers: &[Token],
-        objective: Objective,
-    ) -> (Tensor<1>, Vec<Tensor<2>>) {
-        let ops = FusedOps {
-            weights: self,
-            leaves: self
-                .matrices
-                .iter()
-                .map(|weight| Tracked::new(weight.values.clone()).require_grad())
-                .collect(),
-            dropout: Cell::new(Dropout { rate: objective.dropout, seed: objective.seed as u32 }),
-        };
-        let logits = Transformer { layout, ops: &ops }.forward(batch);
-        let loss = rows::cross_entropy(logits, answers, objective);
-        let nats = Tensor::from_primitive::<Flex>(loss.primitive().clone());
-        let mut gradients = loss.backward();
-        let take = |leaf: &Tracked| leaf.grad_remove(&mut gradients).expect("every matrix is used");
-        (nats, ops.leaves.iter().map(take).map(Tensor::from_primitive::<Flex>).collect())
+    /// Takes one thread's shards through the model in turn. Their answers are already permuted.
+    pub fn gradients(&self, shards: impl Iterator<Item = (Batch, Objective)>) -> Sums {
+        let leaves: Vec<Leaf> = self.matrices.iter().cloned().map(Leaf::new).collect();
+        let mut nats = 0.0;
+        for (batch, objective) in shards {
+            let ops = FusedOps {
+                codes: &self.codes,
+                leaves: &leaves,
+                seed: Cell::new(objective.seed as u32),
+            };
+            let network =
+                Transformer { layout: self.layout, ops: &ops, dropout: objective.dropout };
+            let loss = rows::cross_entropy(network.forward(&batch), &batch.answers, objective);
+            nats += values(loss.primitive())[0];
+            loss.backward();
+        }
+        let gradient = |leaf: &Leaf| matrix(leaf.take_gradient(), width(&leaf.weight.values));
+        Sums {
+            nats: Tensor::from_primitive::<Flex>(matrix(vec![nats], 1)),
+            gradients: leaves.iter().map(gradient).map(Tensor::from_primitive::<Flex>).collect(),
+        }
     }
 }
 
 struct FusedOps<'a> {
-    weights: &'a StepWeights,
-    /// This thread's own nodes for the matrices, which keep its graph apart from the others'.
-    leaves: Vec<Tracked>,
-    /// For the next product that is added to a stream.
-    dropout: Cell<Dropout>,
+    codes: &'a FlexTensor,
+    leaves: &'a [Leaf],
+    /// Of the next mask.
+    seed: Cell<u32>,
+}
+
+impl FusedOps<'_> {
+    fn leaf(&self, matrix: Matrix) -> Leaf {
+        self.leaves[matrix.0].clone()
+    }
+
+    fn mask(&self, rate: f32) -> Dropout {
+        let dropout = Dropout { rate, seed: self.seed.get() };
+        if rate > 0.0 {
+            self.seed.set(dropout.next_seed());
+        }
+        dropout
+    }
 }
 
 impl Ops for FusedOps<'_> {
@@ -83,27 +105,48 @@ impl Ops for FusedOps<'_> {
     type Pattern<'a> = Arc<Pattern>;
 
     fn lookup(&self, ids: &[Id], slots: usize) -> Tracked {
-        let [_, width] = view(&self.weights.codes).dims();
-        Tracked::new(matrix(
-            math::select_rows(values(&self.weights.codes), width, ids),
-            slots * width,
-        ))
+        let width = width(self.codes);
+        Tracked::new(matrix(math::select_rows(values(self.codes), width, ids), slots * width))
     }
 
-    fn linear(&self, input: &Tracked, matrix: Matrix, then: Epilogue<Tracked>) -> Tracked {
-        let (weight, leaf) = (self.weights.matrices[matrix.0].clone(), &self.leaves[matrix.0]);
+    fn columns(&self, table: Matrix, columns: &[u32]) -> Tracked {
+        rows::columns(self.leaf(table), columns.to_vec())
+    }
+
+    fn linear(&self, input: &Tracked, linear: Linear, then: Epilogue<Tracked>) -> Tracked {
+        let bias = linear.bias.map(|bias| self.leaf(bias));
+        let layer = linear::Layer { weights: self.leaf(linear.weights), bias };
         match then {
-            Epilogue::Nothing => linear::plain(input, weight, leaf),
-            Epilogue::Relu => linear::rectified(input, weight, leaf),
-            Epilogue::AddTo(stream) => {
-                let dropout = self.dropout.replace(self.dropout.get().next());
-                linear::added(input, weight, leaf, &stream, dropout)
-            }
+            Epilogue::Nothing => layer.plain(input),
+            Epilogue::Relu => layer.rectified(input),
+            Epilogue::AddTo { stream, dropout } => layer.added(input, &stream, self.mask(dropout)),
         }
     }
 
-    fn norm(&self, input: &Tracked) -> Tracked {
-        rows::norm(input)
+    fn norm(&self, input: &Tracked, norm: Norm) -> Tracked {
+        match norm {
+            Norm::RootMeanSquare => rows::norm(input),
+            Norm::Layer { gain, bias } => rows::layer_norm(input, self.leaf(gain), self.leaf(bias)),
+        }
+    }
+
+    fn gelu(&self, input: Tracked) -> Tracked {
+        rows::gelu(input)
+    }
+
+    fn scale(&self, input: Tracked, scale: Scale) -> Tracked {
+        match scale {
+            Scale::Fixed(factor) => rows::scale(input, factor),
+            Scale::Learned(scalar) => rows::learned_scale(input, self.leaf(scalar)),
+        }
+    }
+
+    fn add(&self, first: Tracked, second: Tracked) -> Tracked {
+        rows::add(first, second)
+    }
+
+    fn drop_out(&self, input: Tracked, rate: f32) -> Tracked {
+        rows::drop_out(input, self.mask(rate))
     }
 
     fn pattern(&self, pattern: &Pattern) -> Arc<Pattern> {
@@ -117,12 +160,17 @@ impl Ops for FusedOps<'_> {
         memory: &Tracked,
         heads: usize,
         pattern: &Arc<Pattern>,
+        dropout: f32,
     ) -> Tracked {
-        attention::attend(queries, memory, heads, pattern.clone())
+        attention::attend(queries, memory, heads, pattern.clone(), self.mask(dropout))
     }
 
     fn select(&self, input: &Tracked, width: usize, rows: &[u32]) -> Tracked {
         rows::select(input, width, rows.to_vec())
+    }
+
+    fn first_columns(&self, input: Tracked, count: usize) -> Tracked {
+        rows::first_columns(input, count)
     }
 
     fn append(&self, first: Tracked, second: Tracked) -> Tracked {
