@@ -89,7 +89,9 @@ impl Multiplier {
     pub fn available() -> impl Iterator<Item = Self> {
         #[cfg(target_arch = "x86_64")]
         let special = super::x86::multipliers();
-        #[cfg(not(target_arch = "x86_64"))]
+        #[cfg(target_arch = "aarch64")]
+        let special = super::arm::multipliers();
+        #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
         let special = std::iter::empty();
         special.chain([Self {
             name: "128-bit SIMD",

@@ -1,9 +1,13 @@
 //! Translation on the CPU, natively and in wasm.
 
+#[cfg(target_arch = "aarch64")]
+mod arm;
 mod attention;
 #[cfg(feature = "large-models")]
 mod float;
 mod int8;
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+mod kernel;
 mod ops;
 mod portable;
 #[cfg(target_arch = "x86_64")]
@@ -15,12 +19,9 @@ use rayon::prelude::*;
 
 use crate::{
     file::{Header, Member, Model, Precision},
+    model::Layout,
     search::{Backend, Engine, Ensemble, Hypothesis, Request, SearchError, SearchOptions, batches},
 };
-
-/// Source bytes times beam width in one batch: enough rows to keep the kernels busy, and few
-/// enough for their keys and values to stay in the cache.
-const BATCH_BYTES: usize = 2048;
 
 /// Searches in the model's precision, on the threads of the current rayon pool if there are any.
 pub struct CpuEngine {
@@ -58,22 +59,44 @@ impl Engine for CpuEngine {
         requests: &[Request],
         options: &SearchOptions,
     ) -> Result<Vec<Vec<Hypothesis>>, SearchError> {
+        let search =
+            |batch: &Vec<usize>| pollster::block_on(self.ensemble.search(requests, batch, options));
+        let split = |threads| {
+            batches::split(requests, options, batch_bytes(&self.ensemble.layout), threads)
+        };
         #[cfg(feature = "threads")]
-        let threads = rayon::current_num_threads();
+        let (batches, found) = {
+            let batches = split(rayon::current_num_threads());
+            // Inside the pool, even a lone batch hands members to idle threads cheaply.
+            let found: Result<_, _> =
+                rayon::scope(|_| batches.par_iter().with_max_len(1).map(search).collect());
+            (batches, found)
+        };
         #[cfg(not(feature = "threads"))]
-        let threads = 1;
-        let batches = batches::split(requests, options, BATCH_BYTES, threads);
-        #[cfg(feature = "threads")]
-        let each_batch = batches.par_iter();
-        #[cfg(not(feature = "threads"))]
-        let each_batch = batches.iter();
-        let found = each_batch
-            .map(|batch| pollster::block_on(self.ensemble.search(requests, batch, options)));
-        Ok(batches::join(&batches, found.collect::<Result<_, _>>()?))
+        let (batches, found) = {
+            let batches = split(1);
+            let found: Result<_, _> = batches.iter().map(search).collect();
+            (batches, found)
+        };
+        Ok(batches::join(&batches, found?))
     }
 }
 
+/// Source bytes times beam width in one batch: enough rows to keep the kernels busy, and few enough
+/// for their keys and values to stay in the cache. Subword models have a row for several bytes.
+fn batch_bytes(layout: &Layout) -> usize {
+    if layout.shape.subwords() > 0 { 8192 } else { 2048 }
+}
+
 impl Backend for CpuOps {
+    #[cfg(feature = "threads")]
+    fn advance(
+        members: &mut [crate::search::Running<'_, Self>],
+        step: &crate::search::Step,
+    ) -> Vec<Rows> {
+        members.par_iter_mut().map(|member| member.advance(step)).collect()
+    }
+
     async fn read(rows: Vec<Rows>) -> Result<Vec<f32>, SearchError> {
         let join = |mut all: Vec<f32>, more: Vec<f32>| {
             all.extend(more);

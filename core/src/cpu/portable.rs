@@ -1,4 +1,4 @@
-//! The integer kernel for 128-bit SIMD: wasm, NEON, and x86 without AVX2.
+//! The integer kernel for 128-bit SIMD: wasm, older Arm, and x86 without AVX2.
 
 use wide::{i16x8, i32x4};
 

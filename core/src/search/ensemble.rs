@@ -4,7 +4,7 @@
 use super::{
     Hypothesis, MAX_BEAM, Request, SearchError, SearchOptions, Task,
     beam::{self, Query, Scorer},
-    plan::Planner,
+    plan::{Planner, Step},
 };
 use crate::{
     file::{Header, Member},
@@ -18,7 +18,12 @@ use crate::{
 
 /// Operations whose results can be brought back to the search.
 #[allow(async_fn_in_trait, reason = "backends in a browser are not Send, so no bound is wanted")]
-pub trait Backend: Ops {
+pub trait Backend: Ops + Sized {
+    /// Takes every member one step on.
+    fn advance(members: &mut [Running<'_, Self>], step: &Step) -> Vec<Self::Rows> {
+        members.iter_mut().map(|member| member.advance(step)).collect()
+    }
+
     /// The values of all the matrices, end to end. On a GPU this is the step's only wait.
     async fn read(rows: Vec<Self::Rows>) -> Result<Vec<f32>, SearchError>;
 }
@@ -64,7 +69,7 @@ impl<B: Backend> Ensemble<B> {
         beam::search(&mut self.scorer(&tasks)?, &tasks, options).await
     }
 
-    /// Encodes the sources, ready to score their translations.
+    /// Scores translations of these tasks, step by step.
     pub fn scorer(&self, tasks: &[Task]) -> Result<impl Scorer + use<'_, B>, SearchError> {
         if self.members.is_empty() {
             return Err(SearchError::NoMembers);
@@ -80,8 +85,8 @@ impl<B: Backend> Ensemble<B> {
         }
         Ok(EnsembleScorer {
             ensemble: self,
-            states: self.transformers().map(|member| member.encode(&sources)).collect(),
-            planner: Planner::new(shape, targets),
+            members: self.transformers().map(|network| Running { network, state: None }).collect(),
+            planner: Planner::new(shape, sources, targets),
             probabilities: Vec::new(),
         })
     }
@@ -166,9 +171,26 @@ impl<B: Backend> Ensemble<B> {
     }
 }
 
+/// One member, part of the way through a batch.
+pub struct Running<'a, B: Ops> {
+    network: Transformer<'a, B>,
+    state: Option<DecoderState<B::Rows>>,
+}
+
+impl<B: Ops> Running<'_, B> {
+    /// The logits of the step's queries. The first step encodes the sources too.
+    pub fn advance(&mut self, step: &Step) -> B::Rows {
+        let state = self.state.get_or_insert_with(|| self.network.encode(&step.sources));
+        if !step.patches.ids.is_empty() {
+            self.network.decode(state, &step.patches);
+        }
+        self.network.predict(state, &step.outputs)
+    }
+}
+
 struct EnsembleScorer<'a, B: Ops> {
     ensemble: &'a Ensemble<B>,
-    states: Vec<DecoderState<B::Rows>>,
+    members: Vec<Running<'a, B>>,
     planner: Planner<'a>,
     /// Of the last step: `[members, queries, vocabulary]`, each member in its own order.
     probabilities: Vec<f32>,
@@ -176,15 +198,9 @@ struct EnsembleScorer<'a, B: Ops> {
 
 impl<B: Backend> Scorer for EnsembleScorer<'_, B> {
     async fn advance(&mut self, queries: &[Query<'_>]) -> Result<Vec<f32>, SearchError> {
-        let (patches, outputs) = self.planner.step(queries);
-        let logits = self.ensemble.transformers().zip(&mut self.states).map(|(member, state)| {
-            if !patches.ids.is_empty() {
-                member.decode(state, &patches);
-            }
-            member.predict(state, &outputs)
-        });
+        let logits = B::advance(&mut self.members, &self.planner.step(queries));
         let vocabulary = self.ensemble.layout.shape.vocabulary();
-        self.probabilities = B::read(logits.collect()).await?;
+        self.probabilities = B::read(logits).await?;
         softmax_rows(&mut self.probabilities, vocabulary);
 
         let share = 1.0 / self.ensemble.members.len() as f32;

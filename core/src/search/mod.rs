@@ -9,7 +9,8 @@ mod ensemble;
 mod plan;
 mod task;
 
-pub use ensemble::{Backend, Ensemble};
+pub use ensemble::{Backend, Ensemble, Running};
+pub use plan::Step;
 pub use task::Task;
 
 use crate::text::Guard;

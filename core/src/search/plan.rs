@@ -3,7 +3,7 @@
 use super::beam::Query;
 use crate::model::{
     Shape,
-    inputs::{self, Outputs, Patches, Target},
+    inputs::{self, Outputs, Patches, Sources, Target},
 };
 
 /// Where a hypothesis stands in its current patch.
@@ -15,8 +15,17 @@ struct Cursor {
     start: usize,
 }
 
+/// What every member is to compute next.
+pub struct Step {
+    /// Empty after the first step.
+    pub(super) sources: Sources,
+    pub(super) patches: Patches,
+    pub(super) outputs: Outputs,
+}
+
 pub(super) struct Planner<'a> {
     shape: &'a Shape,
+    sources: Sources,
     targets: Vec<Target>,
     /// One for each query of the last step.
     cursors: Vec<Cursor>,
@@ -25,12 +34,12 @@ pub(super) struct Planner<'a> {
 }
 
 impl<'a> Planner<'a> {
-    pub fn new(shape: &'a Shape, targets: Vec<Target>) -> Self {
-        Self { shape, targets, cursors: Vec::new(), previous_rows: Vec::new() }
+    pub fn new(shape: &'a Shape, sources: Sources, targets: Vec<Target>) -> Self {
+        Self { shape, sources, targets, cursors: Vec::new(), previous_rows: Vec::new() }
     }
 
     /// An output row for every query, and a patch row for those that have just completed a patch.
-    pub fn step(&mut self, queries: &[Query]) -> (Patches, Outputs) {
+    pub fn step(&mut self, queries: &[Query]) -> Step {
         let (mut patches, mut outputs) = (Patches::default(), Outputs::default());
         let parents = std::mem::take(&mut self.cursors);
         for query in queries {
@@ -53,7 +62,7 @@ impl<'a> Planner<'a> {
             );
             self.cursors.push(cursor);
         }
-        (patches, outputs)
+        Step { sources: std::mem::take(&mut self.sources), patches, outputs }
     }
 
     fn start_patch(

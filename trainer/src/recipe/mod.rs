@@ -24,10 +24,11 @@ use crate::{
     data::{Cleaning, CorpusSpec, DevSpec, MonolingualSpec},
 };
 
-const BUILT_IN: [(&str, &str); 4] = [
+const BUILT_IN: [(&str, &str); 5] = [
     ("compact", include_str!("../../recipes/compact.toml")),
     ("tiny", include_str!("../../recipes/tiny.toml")),
     ("adapt", include_str!("../../recipes/adapt.toml")),
+    ("distil", include_str!("../../recipes/distil.toml")),
     ("correct", include_str!("../../recipes/correct.toml")),
 ];
 
