@@ -32,7 +32,7 @@ pub(crate) use glossary::TermFinder;
 pub use guard::{Guard, GuardState};
 pub use language::Language;
 pub use names::language_code;
-pub use prepare::{MAX_SENTENCE_BYTES, prepare_line, prepare_pair};
+pub use prepare::{MAX_SENTENCE_BYTES, prepare_given_pair, prepare_line, prepare_pair};
 pub(crate) use protected::Protected;
 pub use restore::Word;
 pub(crate) use restore::{Restored, Writer};

@@ -133,6 +133,29 @@ pub fn prepare_pair(
     from: &Language,
     to: &Language,
 ) -> Option<(Vec<u8>, Vec<u8>)> {
+    let mut sides = with_shared_markers(source, target, from, to)?;
+    make_alike(&mut sides);
+    make_some_casual(&mut sides);
+    usable(&sides[0]).zip(usable(&sides[1]))
+}
+
+/// A pair to be scored: as [`prepare_pair`] gives it, but with its own capitals and full stops.
+pub fn prepare_given_pair(
+    source: &str,
+    target: &str,
+    from: &Language,
+    to: &Language,
+) -> Option<(Vec<u8>, Vec<u8>)> {
+    let sides = with_shared_markers(source, target, from, to)?;
+    usable(&sides[0]).zip(usable(&sides[1]))
+}
+
+fn with_shared_markers(
+    source: &str,
+    target: &str,
+    from: &Language,
+    to: &Language,
+) -> Option<[Canonical; 2]> {
     if [source, target]
         .iter()
         .any(|side| side.len() > 4 * MAX_SENTENCE_BYTES || side.contains(STAND_INS))
@@ -152,16 +175,12 @@ pub fn prepare_pair(
         }
     }
     in_target.sort_by_key(|(bytes, _)| bytes.start);
+    Some([Canonical::new(source, in_source, from), Canonical::new(target, in_target, to)])
+}
 
-    let mut sides =
-        [Canonical::new(source, in_source, from), Canonical::new(target, in_target, to)];
-    make_alike(&mut sides);
-    make_some_casual(&mut sides);
-    let usable = |side: &Canonical| {
-        let bytes = side.bytes();
-        (side.text.chars().any(is_letter) && bytes.len() <= MAX_SENTENCE_BYTES).then_some(bytes)
-    };
-    usable(&sides[0]).zip(usable(&sides[1]))
+fn usable(side: &Canonical) -> Option<Vec<u8>> {
+    let bytes = side.bytes();
+    (side.text.chars().any(is_letter) && bytes.len() <= MAX_SENTENCE_BYTES).then_some(bytes)
 }
 
 /// A sentence with no translation, as the model is to learn it.

@@ -6,6 +6,7 @@
 mod bleu;
 pub mod bootstrap;
 mod chrf;
+pub mod likelihood;
 
 use std::collections::HashMap;
 use std::hash::Hash;

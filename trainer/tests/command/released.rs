@@ -5,7 +5,7 @@ use std::{fs, path::Path};
 
 use crate::support::Folder;
 
-fn released(version: u32) -> Folder {
+pub fn released(version: u32) -> Folder {
     let folder = Folder::new();
     fs::create_dir(folder.path("paused.byteglot.run")).unwrap();
     let stored = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/released/{version}"));

@@ -45,6 +45,11 @@ fn several_files_are_compared_with_the_first_and_scored_by_line() {
     let systems = folder().json(command);
     assert!(systems[0]["bootstrap"]["chrf"]["p_value"].is_null());
     assert!(systems[1]["bootstrap"]["chrf"]["p_value"].as_f64().unwrap() < 0.1);
+    let figure = |pointer: &str| systems.pointer(pointer).unwrap().as_f64().unwrap();
+    let lead = figure("/1/bootstrap/chrf/difference");
+    assert!((lead - (100.0 - 68.831)).abs() < 0.001);
+    assert!((0.0..lead).contains(&figure("/1/bootstrap/chrf/interval/0")));
+    assert!(figure("/1/bootstrap/chrf/interval/1") > lead);
     let chrf = |line: usize| systems[1]["sentences"][line]["chrf"].as_f64().unwrap();
     assert_eq!([chrf(0), chrf(1), chrf(2)], [100.0, 0.0, 100.0]);
 }
@@ -63,4 +68,30 @@ fn files_that_cannot_be_scored_are_named() {
     ] {
         folder.fails(&format!("score --reference {files}"), 1, expected);
     }
+}
+
+#[test]
+fn a_model_finds_right_translations_likelier_and_keeps_the_lines_in_step() {
+    let folder = crate::released::released(1);
+    folder.write("source.txt", "mano mira sol\n\nave oye casa\n");
+    folder.write("right.txt", "kesh yex fenu\n\nñapi dorim sarna\n");
+    folder.write("wrong.txt", "ñapi dorim sarna\nyex\nkesh yex fenu\n");
+    let score = "score --model finished.byteglot --source source.txt --from qaa --to qab";
+    let files = folder.json(&format!("{score} right.txt wrong.txt --json"));
+    let figure = |pointer: String| files.pointer(&pointer).unwrap().as_f64().unwrap();
+    let of =
+        |file: usize, line: usize, key: &str| figure(format!("/{file}/sentences/{line}/{key}"));
+    for (line, bytes) in [(0, 14.0), (2, 18.0)] {
+        assert!(of(0, line, "log_probability") > -1.0 && of(1, line, "log_probability") < -10.0);
+        assert_eq!(of(0, line, "bytes"), bytes);
+        assert!((of(0, line, "per_byte") * bytes - of(0, line, "log_probability")).abs() < 1e-9);
+    }
+    let sum = of(1, 0, "log_probability") + of(1, 2, "log_probability");
+    assert!((figure("/1/log_probability".into()) - sum).abs() < 1e-9);
+
+    let columns =
+        |line| format!("{:.4}\t{:.4}\n", of(1, line, "log_probability"), of(1, line, "per_byte"));
+    assert_eq!(folder.succeeds(&format!("{score} wrong.txt")), columns(0) + "\t\n" + &columns(2));
+    folder.fails(&format!("{score} input.txt"), 1, "input.txt has 2 lines but source.txt has 3");
+    folder.fails(&format!("{} right.txt", score.replace("qab", "fr")), 1, "no language");
 }
