@@ -34,3 +34,12 @@ pub fn replace_atomically(path: &Path, fill: impl FnOnce(&Path) -> Result<()>) -
     };
     replace().with_context(|| format!("cannot write {}", path.display()))
 }
+
+/// One line for each text, in a folder that is made if it is missing.
+pub fn write_lines<'a>(path: &Path, texts: impl IntoIterator<Item = &'a String>) -> Result<()> {
+    let folder = path.with_file_name("");
+    std::fs::create_dir_all(&folder)
+        .with_context(|| format!("cannot make {}", folder.display()))?;
+    let lines = texts.into_iter().map(|text| text.replace(['\n', '\r'], " ") + "\n");
+    write_atomically(path, lines.collect::<String>().as_bytes())
+}

@@ -5,6 +5,7 @@ pub mod commands;
 pub mod data;
 pub mod device;
 pub mod evaluate;
+pub mod experiment;
 pub mod files;
 pub mod models;
 pub mod recipe;

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use byteglot_core::file::{DirectionScores, Header, Model};
 use byteglot_core::translator::{Languages, Options, Translator};
 use byteglot_formats::Encoding;
@@ -210,11 +210,6 @@ fn keep_translations(
     let number = if repeats > 0 { format!(".{}", repeats + 1) } else { String::new() };
     // The codes come from a model file, which must not choose where to write.
     let direction = format!("{from}-{to}").replace(|c: char| !c.is_alphanumeric() && c != '-', "_");
-    let lines =
-        evaluation.samples.iter().map(|sample| sample.translation.replace('\n', " ") + "\n");
-    std::fs::create_dir_all(folder).with_context(|| format!("cannot make {}", folder.display()))?;
-    files::write_atomically(
-        &folder.join(format!("{direction}{number}.txt")),
-        lines.collect::<String>().as_bytes(),
-    )
+    let lines = evaluation.samples.iter().map(|sample| &sample.translation);
+    files::write_lines(&folder.join(format!("{direction}{number}.txt")), lines)
 }

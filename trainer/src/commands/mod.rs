@@ -2,8 +2,10 @@
 
 mod data;
 mod evaluate;
+mod experiment;
 mod info;
 mod merge;
+mod recipes;
 mod score;
 mod train;
 mod translate;
@@ -28,12 +30,16 @@ enum Command {
     Data(data::Args),
     /// Train a model on translated text.
     Train(Box<train::Args>),
+    /// List the built-in recipes, or print one.
+    Recipes(recipes::Args),
     /// Join members that were trained apart into one model.
     Merge(merge::Args),
-    /// Score translations against references: chrF, chrF++ and BLEU.
+    /// Score translations against references: chrF, chrF++ and BLEU. Or score them under a model.
     Score(score::Args),
     /// Translate dev sets with a model, and score each direction beside two controls.
     Evaluate(evaluate::Args),
+    /// Train and compare a grid of recipes and seeds.
+    Experiment(experiment::Args),
 }
 
 impl Cli {
@@ -43,9 +49,11 @@ impl Cli {
             Command::Info(args) => info::run(args),
             Command::Data(args) => data::run(args),
             Command::Train(args) => train::run(*args),
+            Command::Recipes(args) => recipes::run(args),
             Command::Merge(args) => merge::run(args),
             Command::Score(args) => score::run(args),
             Command::Evaluate(args) => evaluate::run(args),
+            Command::Experiment(args) => experiment::run(args),
         }
     }
 }

@@ -5,7 +5,7 @@ mod verdict;
 
 use std::{
     path::{Path, PathBuf},
-    sync::atomic::Ordering,
+    sync::atomic::{AtomicBool, Ordering},
     time::{Duration, Instant},
 };
 
@@ -24,13 +24,14 @@ use crate::{
     data::{CorpusSpec, DevSpec, MonolingualSpec, Selection},
     device::DeviceArgs,
     evaluate::{self, Evaluation},
+    experiment::TrainCommand,
     models,
-    recipe::{Recipe, Stage},
+    recipe::{Recipe, Schedule, Stage, built_in},
     report::Sample,
     train::{PAUSE, Run, Settings},
 };
 
-#[derive(clap::Args)]
+#[derive(Default, clap::Args)]
 pub struct Args {
     /// A corpus: a prefix (PATH.gn, PATH.es), a file or a folder. Several are read as one
     #[arg(long, value_name = "PATH", num_args = 1.., requires_all = ["from", "to"])]
@@ -51,7 +52,7 @@ pub struct Args {
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
 
-    /// `compact`, `tiny` or a TOML file. With one, --data trains only from --from into --to
+    /// A name from `byteglot recipes`, or a TOML file. With one, --data trains only from --from into --to
     #[arg(long, value_name = "NAME|FILE")]
     recipe: Option<PathBuf>,
     /// Train --data in both directions, even with a recipe
@@ -117,14 +118,20 @@ fn minutes(text: &str) -> Result<Duration, &'static str> {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let started = Instant::now();
     args.device.start_threads()?;
+    train(args)
+}
+
+/// Once the process's threads are started. An experiment calls it for each of its models.
+pub(super) fn train(args: Args) -> Result<()> {
+    let started = Instant::now();
     let init = args.init.as_deref().map(|path| models::open(Some(path))).transpose()?;
     let plan = args.plan(init.as_ref())?;
+    plan.notes.iter().for_each(|note| eprintln!("{note}"));
     eprintln!("{}", plan.dataset.cleaning.to_string().trim_end());
     let devices = args.devices(&plan.recipe)?;
     let before = Before::measure(&args, &plan, init.as_ref())?;
-    let Plan { recipe, dataset } = plan;
+    let Plan { recipe, dataset, .. } = plan;
 
     let settings = Settings {
         out: &args.out,
@@ -138,13 +145,7 @@ pub fn run(args: Args) -> Result<()> {
         pause_after_steps: args.pause_after_steps,
     };
     let mut run = Run::open(recipe, dataset, settings)?;
-
-    ctrlc::set_handler(|| {
-        // A second Ctrl-C does not wait. Checkpoints are replaced whole, so that is safe too.
-        if PAUSE.swap(true, Ordering::Relaxed) {
-            std::process::exit(1);
-        }
-    })?;
+    pause_on_ctrl_c()?;
 
     let Some(mut model) = run.train()? else {
         let folder = run.folder.file("");
@@ -169,13 +170,32 @@ pub fn run(args: Args) -> Result<()> {
     Ok(())
 }
 
+/// A process can have only one handler, so later calls do nothing.
+pub(super) fn pause_on_ctrl_c() -> Result<()> {
+    static IS_SET: AtomicBool = AtomicBool::new(false);
+    if IS_SET.swap(true, Ordering::Relaxed) {
+        return Ok(());
+    }
+    Ok(ctrlc::set_handler(|| {
+        // A second Ctrl-C does not wait. Checkpoints are replaced whole, so that is safe too.
+        if PAUSE.swap(true, Ordering::Relaxed) {
+            std::process::exit(1);
+        }
+    })?)
+}
+
+fn skipping(stages: Vec<String>, reason: &str) -> Option<String> {
+    let names: Vec<String> = stages.iter().map(|name| format!("{name:?}")).collect();
+    (!names.is_empty()).then(|| format!("Skipping {}: {reason}.", names.join(", ")))
+}
+
 fn print_closing_report(model: &Model, evaluations: &[Evaluation]) {
     if evaluations.is_empty() {
         return;
     }
     eprintln!("\n{}", evaluate::table(&model.header.card.scores).trim_end());
     let examples_each = if evaluations.len() > 2 { 1 } else { 3 };
-    for Evaluation { scores, samples } in evaluations {
+    for Evaluation { scores, samples, .. } in evaluations {
         for Sample { source, reference, translation } in samples.iter().take(examples_each) {
             eprintln!(
                 "\n{:>9}: {source}\n{:>9}: {translation}\nreference: {reference}",
@@ -187,17 +207,43 @@ fn print_closing_report(model: &Model, evaluations: &[Evaluation]) {
 }
 
 impl Args {
+    pub(super) fn of_job(job: &TrainCommand, corpora: &Path, device: &DeviceArgs) -> Self {
+        Self {
+            recipe: Some(job.recipe.into()),
+            corpora: Some(corpora.into()),
+            init: job.init.map(Into::into),
+            steps: Some(job.steps),
+            first_member: job.member,
+            out: job.out.into(),
+            device: device.clone(),
+            ..Self::default()
+        }
+    }
+
     /// The recipe with the command line's changes, and the folder where its corpus paths start.
-    fn recipe(&self, name: &Path, init: Option<&Model>) -> Result<(Recipe, PathBuf)> {
+    /// Changes that the user might not expect go into `notes`.
+    fn recipe(
+        &self,
+        name: &Path,
+        init: Option<&Model>,
+        notes: &mut Vec<String>,
+    ) -> Result<(Recipe, PathBuf)> {
+        let is_built_in = built_in::find(name, Path::new(""))?.is_some();
         let (mut recipe, folder) = Recipe::find(name)?;
-        for teacher in recipe.stages.iter_mut().filter_map(|stage| stage.teacher.as_mut()) {
-            if teacher != Path::new(models::DEFAULT_NAME) {
-                *teacher = folder.join(&teacher);
-            }
+        recipe.find_teachers_in(&folder);
+        if is_built_in && !self.data.is_empty() && self.corpora.is_none() {
+            notes.extend(skipping(recipe.remove_texts(), "--data takes the place of its corpora"));
         }
         self.set_teacher(&mut recipe)?;
         self.add_data(&mut recipe)?;
+        notes.extend(skipping(recipe.remove_idle_stages(), "there is no monolingual text"));
         self.set_length(&mut recipe);
+        if is_built_in && self.minutes.is_some() {
+            // The papers' 4,000 steps of warm-up would outlast a short run.
+            let slow =
+                recipe.stages.iter_mut().filter(|stage| stage.schedule == Schedule::InverseSqrt);
+            slow.for_each(|stage| stage.warmup_share = stage.warmup_share.or(Some(0.1)));
+        }
         recipe.members = self.members.unwrap_or(recipe.members);
         recipe.seed = self.seed.unwrap_or(recipe.seed);
         if self.full_precision {
@@ -208,7 +254,13 @@ impl Args {
         }
         if let Some(init) = init {
             let agrees = [&Shape::default(), &init.header.shape].contains(&&recipe.model);
-            ensure!(agrees, "the recipe's [model] differs from the shape of --init; leave it out");
+            ensure!(
+                agrees || is_built_in && self.recipe.is_some(),
+                "the recipe's [model] differs from the shape of --init; leave it out"
+            );
+            if !agrees {
+                notes.push("The model keeps the shape of --init, and not the recipe's.".into());
+            }
             recipe.model = init.header.shape.clone();
         }
         recipe.check().map_err(|error| UsageError(format!("{error:#}")))?;

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use byteglot_core::text::Language;
+use byteglot_core::text::{Language, prepare_line};
 use rayon::prelude::*;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -23,6 +23,12 @@ pub struct Cleaner<'a> {
 impl<'a> Cleaner<'a> {
     pub fn new(cleaning: &'a Cleaning, languages: &'a [Language], dev_text: DevText) -> Self {
         Self { cleaning, languages, dev_text, seen: HashSet::new() }
+    }
+
+    pub fn clean_monolingual(&mut self, text: Text<1>) -> ([Lines; 1], Tally) {
+        let language = find(self.languages, &text.languages[0]).expect("learned");
+        let text = self.cleaning.monolingual.rewrite(text, language, &self.dev_text);
+        self.clean(text, false, |[line], [language]| Some([prepare_line(line, language)]))
     }
 
     pub fn clean<const SIDES: usize>(

@@ -18,6 +18,9 @@ const SAMPLE_LINES: usize = 2000;
 const RATIO_SLACK_CHARACTERS: f32 = 15.0;
 /// A script with this share of a corpus's letters is one of its own. Japanese has three.
 const OWN_SCRIPT_SHARE: f32 = 0.05;
+/// `token_ratio` spares pairs with no more tokens than this on either side.
+const SHORT_TOKENS: usize = 20;
+const TOKEN_CHARACTERS: usize = 6;
 
 /// A hash that ignores case, accents, punctuation and spaces. Text with nothing else has none.
 pub fn fingerprint(text: &str) -> Option<u64> {
@@ -49,6 +52,8 @@ pub struct Filter<'a, const SIDES: usize> {
 
 struct Usual {
     scripts: Vec<Script>,
+    /// The commonest of them. A Hindi file may have enough English for Latin to be one of its own.
+    main_script: Option<Script>,
     /// The median length. One language may need twice the characters of another.
     characters: f32,
 }
@@ -74,6 +79,50 @@ impl<'a, const SIDES: usize> Filter<'a, SIDES> {
             && matches!(row[..], [a, b] if fingerprint(a) == fingerprint(b))
         {
             Err(Rule::Copy)
+        } else {
+            match row[..] {
+                [source, target] => self.check_tokens([source, target]),
+                _ => self.check_characters(row[0]),
+            }
+        }
+    }
+
+    fn check_tokens(&self, pair: [&str; 2]) -> Result<(), Rule> {
+        let Cleaning { max_tokens, token_ratio, .. } = *self.cleaning;
+        if (max_tokens, token_ratio) == (None, None) {
+            return Ok(());
+        }
+        let [source, target] = pair.map(tokens);
+        let (shorter, longer) = (source.min(target), source.max(target));
+        let is_lopsided = token_ratio.is_some_and(|ratio| longer as f32 >= ratio * shorter as f32);
+        if max_tokens.is_some_and(|most| longer > most) {
+            Err(Rule::TooLong)
+        } else if longer > SHORT_TOKENS && is_lopsided {
+            Err(Rule::Ratio)
+        } else {
+            Ok(())
+        }
+    }
+
+    fn check_characters(&self, line: &str) -> Result<(), Rule> {
+        let rules = &self.cleaning.monolingual;
+        let ([fewest, most], count) =
+            (rules.characters.unwrap_or([0, usize::MAX]), line.chars().count());
+        let is_text = |c: &char| {
+            // Combining accents are of the script of their letter.
+            let script = c.script();
+            c.is_numeric()
+                || c.is_whitespace()
+                || script == Script::Inherited
+                || self.sides[0].main_script == Some(as_one(script))
+        };
+        let text_share = || line.chars().filter(is_text).count() as f32 / count as f32;
+        if count < fewest {
+            Err(Rule::TooShort)
+        } else if count > most {
+            Err(Rule::TooLong)
+        } else if rules.min_text_share > 0.0 && text_share() < rules.min_text_share {
+            Err(Rule::Script)
         } else {
             Ok(())
         }
@@ -101,8 +150,10 @@ impl Usual {
         }
         let least = OWN_SCRIPT_SHARE * counts.values().sum::<usize>() as f32;
         counts.retain(|_, count| *count as f32 >= least);
+        let commonest = counts.iter().max_by_key(|(script, count)| (**count, script.short_name()));
+        let main_script = commonest.map(|(&script, _)| as_one(script));
         let median = lengths.get(lengths.len() / 2).map_or(1, |&length| length.max(1));
-        Self { scripts: counts.into_keys().collect(), characters: median as f32 }
+        Self { scripts: counts.into_keys().collect(), main_script, characters: median as f32 }
     }
 
     fn script_share(&self, text: &str) -> f32 {
@@ -128,10 +179,46 @@ pub fn is_in_wrong_language(row: &[&str], languages: &[&Language]) -> bool {
     is_wrong(source, from, to) || is_wrong(target, to, from)
 }
 
+/// Stands in for subwords, which are only learned from the cleaned text. A token is a Chinese
+/// character, a mark of punctuation, or up to six characters of a word. So Thai, which has no
+/// spaces, is counted much as English is.
+fn tokens(text: &str) -> usize {
+    let (mut count, mut in_word) = (0, 0);
+    for c in text.chars() {
+        let stands_alone = match c.script() {
+            Script::Han => true,
+            Script::Common => !c.is_alphanumeric(),
+            _ => false,
+        };
+        in_word = if stands_alone { 0 } else { in_word + 1 };
+        count += usize::from(stands_alone && !c.is_whitespace() || in_word % TOKEN_CHARACTERS == 1);
+    }
+    count
+}
+
+/// Japanese is written in three scripts at once.
+fn as_one(script: Script) -> Script {
+    if matches!(script, Script::Hiragana | Script::Katakana) { Script::Han } else { script }
+}
+
 /// The script of each letter that has one.
 fn scripts(text: &str) -> impl Iterator<Item = Script> {
     let letters = text.chars().filter(|letter| letter.is_alphabetic());
     letters
         .map(|letter| if letter.is_ascii() { Script::Latin } else { letter.script() })
         .filter(|script| !matches!(script, Script::Common | Script::Inherited))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn tokens_are_counted_in_any_script() {
+        let cases = [
+            ("It's 10 kilometres.", 7),
+            ("ภาษาไทยง่ายมาก", 3),
+            ("你好，世界", 5),
+            ("हिन्दी भाषा", 2),
+        ];
+        assert_eq!(cases.map(|case| super::tokens(case.0)), cases.map(|case| case.1));
+    }
 }

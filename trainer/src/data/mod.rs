@@ -16,6 +16,7 @@ pub mod fetch;
 mod filter;
 mod hold_out;
 mod lines;
+mod monolingual;
 mod read;
 mod repair;
 mod spec;
@@ -25,7 +26,7 @@ mod tally;
 use std::collections::HashSet;
 
 use anyhow::{Result, bail, ensure};
-use byteglot_core::text::{Language, language_code, prepare_line, prepare_pair};
+use byteglot_core::text::{Language, language_code, prepare_pair};
 use rayon::prelude::*;
 
 pub use audit::{Fault, audit};
@@ -129,11 +130,11 @@ impl Dataset {
         let mut monolingual = Vec::new();
         for text in single {
             let [language] = text.languages.clone();
-            let ([lines], tally) = cleaner
-                .clean(text, false, |[line], [language]| Some([prepare_line(line, language)]));
+            let ([lines], tally) = cleaner.clean_monolingual(text);
             monolingual.push(Monolingual { language, lines });
             report.monolingual.push(tally);
         }
+        spec.cleaning.monolingual.sample_down(&mut monolingual, &mut report.monolingual);
 
         corpora.retain(|corpus| !corpus.sources.is_empty());
         monolingual.retain(|text| !text.lines.is_empty());

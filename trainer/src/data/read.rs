@@ -105,6 +105,8 @@ impl<'a> Repairs<'a> {
         let [from, to] = languages;
         ensure!(from != to, "both sides are {from}");
         ensure!(spec.weight.is_finite() && spec.weight > 0.0, "its weight must be above 0");
+        let is_part = spec.fraction.is_none_or(|fraction| fraction > 0.0 && fraction <= 1.0);
+        ensure!(is_part, "its fraction must be above 0, and at most 1");
         for &[first, last] in spec.lines.iter().chain(&spec.skip).chain(&spec.swap) {
             ensure!(0 < first && first <= last, "[{first}, {last}] is not a first and a last line");
         }
@@ -127,6 +129,7 @@ impl<'a> Repairs<'a> {
     fn selects(&self, pair: &Pair) -> bool {
         let mut sides = self.sides.iter().zip([&pair.source, &pair.target]);
         self.spec.lines.is_none_or(|range| holds(&range, pair.place.line))
+            && self.spec.samples(pair.place.line)
             && sides.all(|(side, text)| {
                 side.only_matching.as_ref().is_none_or(|only| only.is_match(text))
             })

@@ -7,6 +7,8 @@ use byteglot_core::text::{Language, Spelling};
 use byteglot_formats::{Encoding, ReadOptions};
 use serde::{Deserialize, Serialize};
 
+use super::monolingual::MonolingualCleaning;
+
 /// Everything that decides what a model is trained on.
 pub struct DataSpec<'a> {
     /// Of two equal pairs the earlier is kept, so the better corpora come first.
@@ -90,6 +92,8 @@ pub struct CorpusSpec {
     pub select: Selection,
     /// Uses these lines only.
     pub lines: Option<LineRange>,
+    /// Uses this part of the lines, evenly spaced.
+    pub fraction: Option<f64>,
     /// By language: uses only the pairs in which that side matches a regular expression.
     #[serde(default)]
     pub only_matching: BTreeMap<String, String>,
@@ -139,6 +143,7 @@ impl CorpusSpec {
             with: Vec::new(),
             select: Selection::default(),
             lines: None,
+            fraction: None,
             only_matching: BTreeMap::new(),
             skip: Vec::new(),
             swap: Vec::new(),
@@ -149,6 +154,18 @@ impl CorpusSpec {
             credit: None,
             terms: None,
         }
+    }
+
+    /// The same pairs, read from `to` into `from`.
+    pub fn turn_round(&mut self) {
+        std::mem::swap(&mut self.from, &mut self.to);
+        std::mem::swap(&mut self.select.source, &mut self.select.target);
+    }
+
+    /// Whether a line, counted from 1, is in its `fraction`.
+    pub(super) fn samples(&self, line: usize) -> bool {
+        let taken = |lines: f64| self.fraction.map_or(lines, |fraction| (lines * fraction).ceil());
+        taken(line as f64) > taken(line as f64 - 1.0)
     }
 }
 
@@ -187,6 +204,10 @@ pub struct Cleaning {
     pub split_long: Option<bool>,
     /// How many times longer one side may be than the other, beyond what is usual in its corpus.
     pub max_ratio: f32,
+    /// The longest side of a pair, in tokens as `filter` estimates them.
+    pub max_tokens: Option<usize>,
+    /// Drops pairs of over 20 tokens in which one side has this many times the other's, or more.
+    pub token_ratio: Option<f32>,
     /// The least share of a side's letters that must be in the scripts of its corpus.
     pub min_script_share: f32,
     /// Keeps pairs with a side that looks like the other side's language, as swapped and
@@ -202,6 +223,7 @@ pub struct Cleaning {
     /// Named conversions from one spelling to another, for corpora to use. They work within each
     /// word, in lower case, and spare the words that the other side has too: names and loans.
     pub respellings: BTreeMap<String, Vec<Replacement>>,
+    pub monolingual: MonolingualCleaning,
 }
 
 impl Default for Cleaning {
@@ -210,11 +232,14 @@ impl Default for Cleaning {
             max_bytes: 1024,
             split_long: None,
             max_ratio: 2.5,
+            max_tokens: None,
+            token_ratio: None,
             min_script_share: 0.5,
             keep_wrong_language: false,
             keep_duplicates: false,
             keep_copies: false,
             respellings: BTreeMap::new(),
+            monolingual: MonolingualCleaning::default(),
             replace: BTreeMap::new(),
         }
     }

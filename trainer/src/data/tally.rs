@@ -11,6 +11,7 @@ use serde::Serialize;
 pub enum Rule {
     Skipped,
     Empty,
+    TooShort,
     TooLong,
     Ratio,
     Script,
@@ -19,6 +20,7 @@ pub enum Rule {
     DevOverlap,
     Unusable,
     Duplicate,
+    SampledDown,
 }
 
 impl Rule {
@@ -26,6 +28,7 @@ impl Rule {
         match self {
             Self::Skipped => "skipped by the recipe",
             Self::Empty => "one side is empty",
+            Self::TooShort => "too short",
             Self::TooLong => "too long",
             Self::Ratio => "one side is far longer",
             Self::Script => "wrong script",
@@ -34,6 +37,7 @@ impl Rule {
             Self::DevOverlap => "in a dev set",
             Self::Unusable => "nothing to learn once prepared",
             Self::Duplicate => "duplicate",
+            Self::SampledDown => "sampled down",
         }
     }
 }

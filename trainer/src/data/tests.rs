@@ -217,3 +217,80 @@ fn a_paragraph_whose_stops_do_not_match_is_dropped_and_monolingual_text_is_not()
     assert!(!dataset.cleaning.monolingual[0].dropped.contains_key(Rule::TooLong.reason()));
     assert!(text(&dataset.monolingual[0].lines).concat().contains("Luego palabra"));
 }
+
+/// `[cleaning]` as the recipe `nict` has it, and then `more` of its monolingual rules.
+fn nict_cleaning(more: &str) -> String {
+    let recipe = include_str!("../../recipes/nict.toml");
+    let tables = &recipe[recipe.find("[cleaning]").unwrap()..recipe.find("[every_stage]").unwrap()];
+    tables.replace("max_lines", "# max_lines") + more
+}
+
+#[test]
+fn nicts_filter_drops_long_pairs_and_lopsided_ones_over_twenty_tokens() {
+    // `a,` is two tokens in two bytes, so no side meets the limit in bytes first.
+    let side = |letter: &str, tokens: usize| [letter, ","].repeat(tokens)[..tokens].concat();
+    let cases = [(512, 512), (513, 512), (20, 2), (21, 8), (21, 7), (7, 21), (60, 21)];
+    let sides = cases.map(|(source, target)| (side("a", source), side("o", target)));
+    let pairs: Vec<_> = sides.iter().map(|(a, b)| (a.as_str(), b.as_str())).collect();
+    let cleaning = nict_cleaning("").replace("[cleaning]", "[cleaning]\nkeep_duplicates = true");
+    let files = [("train", &pairs[..]), ("dev", &[("Sí", "Yes")])];
+    let dataset = load(&[TRAIN, DEV, &cleaning].concat(), &files).unwrap();
+
+    let kept = text(&dataset.corpora[0].sources).into_iter().zip(text(&dataset.corpora[0].targets));
+    let kept: Vec<_> = kept.map(|(source, target)| (source.len(), target.len())).collect();
+    assert_eq!(kept, [(512, 512), (20, 2), (21, 8), (60, 21)]);
+    let expected = [(Rule::TooLong.reason(), 1), (Rule::Ratio.reason(), 2)];
+    assert_eq!(dataset.cleaning.corpora[0].dropped, expected.into());
+}
+
+const MONOLINGUAL: &str = "[[monolingual]]\npath = 'mono.en'\nlanguage = 'en'\n";
+
+fn load_monolingual(lines: &[&str], keys: &str) -> Dataset {
+    let mono: Vec<_> = lines.iter().map(|&line| (line, "")).collect();
+    let train = [("The dog sleeps.", "El perro duerme.")];
+    let files = [("train", &train[..]), ("mono", &mono), ("dev", &[("It is ½ past.", "Y media.")])];
+    load(&[TRAIN, DEV, MONOLINGUAL, keys].concat(), &files).unwrap()
+}
+
+#[test]
+fn nicts_monolingual_rules_split_convert_and_filter() {
+    let lines = [
+        "The ﬁsh is ｗｉｄｅ. Yes. It is ½ past. Hello",
+        "abcd, efg?",
+        "abc,, efg?",
+        "The word кот is Russian for a cat, or so we were told by an old friend",
+        "A cat is кошка",
+    ];
+    let dataset = load_monolingual(&lines, &nict_cleaning(""));
+    let expected = ["The fish is wide.", "Hello", lines[1], lines[3]];
+    assert_eq!(text(&dataset.monolingual[0].lines), expected);
+    let dropped = [(Rule::TooShort, 1), (Rule::DevOverlap, 1), (Rule::Script, 2)];
+    let dropped = dropped.map(|(rule, count)| (rule.reason(), count));
+    assert_eq!(dataset.cleaning.monolingual[0].dropped, dropped.into());
+
+    assert_eq!(load_monolingual(&lines, "").monolingual[0].lines.len(), lines.len());
+    let shorter =
+        load_monolingual(&["abcde", "abcdef"], "[cleaning]\nmonolingual.characters = [1, 5]");
+    assert_eq!(text(&shorter.monolingual[0].lines), ["abcde"]);
+}
+
+#[test]
+fn a_large_language_is_sampled_down_in_runs_from_all_through_it() {
+    let name = |n: usize| {
+        format!("line {}{}", char::from(b'a' + (n / 20) as u8), char::from(b'a' + (n % 20) as u8))
+    };
+    let lines: Vec<String> = (0..400).map(name).collect();
+    let lines: Vec<&str> = lines.iter().map(String::as_str).collect();
+    let dataset = load_monolingual(&lines, &nict_cleaning("max_lines = 64"));
+    assert_eq!(text(&dataset.monolingual[0].lines), [&lines[..32], &lines[200..232]].concat());
+    assert!(dataset.cleaning.to_string().contains("kept 64 of 400 (sampled down: 336)"));
+}
+
+#[test]
+fn a_fraction_takes_evenly_spaced_lines() {
+    let sides: Vec<_> = ('a'..='z').map(|c| (format!("the {c}"), format!("la {c}"))).collect();
+    let pairs: Vec<_> = sides.iter().map(|(a, b)| (a.as_str(), b.as_str())).collect();
+    let files = [("train", &pairs[..]), ("dev", &[("Sí", "Yes")])];
+    let dataset = load(&[TRAIN, "fraction = 0.1\n", DEV].concat(), &files).unwrap();
+    assert_eq!(text(&dataset.corpora[0].sources), ["the a", "the k", "the u"]);
+}

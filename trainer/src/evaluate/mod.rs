@@ -24,6 +24,8 @@ pub struct Evaluation {
     pub scores: DirectionScores,
     /// Every line, with its translation in the model's spelling.
     pub samples: Vec<Sample>,
+    /// The counts of each line, which add up to the scores.
+    pub lines: Vec<Statistics>,
 }
 
 /// The dev sets turned each way that the model was trained in.
@@ -52,12 +54,12 @@ pub fn evaluate(
     let confidences: Vec<Option<f64>> = translations.iter().map(confidence).collect();
     let outputs: Vec<String> =
         translations.into_iter().map(|translation| translation.text).collect();
-    let scores =
-        DirectionScores { from: from.code.clone(), ..score(set, &outputs, &confidences, to) };
-    let lines = set.sources.iter().cloned().zip(set.targets.iter().cloned()).zip(outputs);
+    let (scores, lines) = score(set, &outputs, &confidences, to);
+    let scores = DirectionScores { from: from.code.clone(), ..scores };
+    let texts = set.sources.iter().cloned().zip(set.targets.iter().cloned()).zip(outputs);
     let samples =
-        lines.map(|((source, reference), translation)| Sample { source, reference, translation });
-    Ok(Evaluation { scores, samples: samples.collect() })
+        texts.map(|((source, reference), translation)| Sample { source, reference, translation });
+    Ok(Evaluation { scores, samples: samples.collect(), lines })
 }
 
 /// Scores every direction that `dev` covers with the default settings, and replaces the card's
@@ -104,7 +106,7 @@ fn score(
     outputs: &[String],
     confidences: &[Option<f64>],
     to: &Language,
-) -> DirectionScores {
+) -> (DirectionScores, Vec<Statistics>) {
     let converted =
         |texts: &[String]| texts.iter().map(|text| to.normalise(text)).collect::<Vec<_>>();
     let (hypotheses, references) = (converted(outputs), converted(&set.targets));
@@ -113,7 +115,7 @@ fn score(
     let predictions = confidences.iter().zip(&lines);
     let predictions =
         predictions.filter_map(|(confidence, line)| Some([(*confidence)?, line.scores().chrf]));
-    DirectionScores {
+    let scores = DirectionScores {
         from: set.from.clone(),
         to: to.code.clone(),
         dev: set.name.clone(),
@@ -127,7 +129,8 @@ fn score(
         wrong_lines_chrf: Scores::of(&hypotheses, &deranged(&references)).chrf as f32,
         confidence_correlation: rank_correlation(&predictions.collect::<Vec<_>>())
             .map(|r| r as f32),
-    }
+    };
+    (scores, lines)
 }
 
 /// A fixed shuffle that leaves nothing in its place (Sattolo's). A mere shift would pair lines
@@ -158,7 +161,7 @@ mod tests {
             targets: texts(["El ninno duerme.", "Un anno más.", "Maria está aquí."]),
         };
         let outputs = texts(["El niño duerme.", "Un año más.", "Maria está aquí."]);
-        let scores = score(&set, &outputs, &[None; 3], &spanish);
+        let (scores, _) = score(&set, &outputs, &[None; 3], &spanish);
 
         assert_eq!((scores.chrf, scores.length_ratio), (100.0, 1.0));
         assert_eq!(scores.unconverted_chrf, Scores::of(&outputs, &set.targets).chrf as f32);

@@ -1,9 +1,11 @@
-//! Scores as a Markdown table, lined up so that it also reads well in a terminal.
+//! Scores as a Markdown table.
 
 use std::collections::BTreeMap;
 use std::path::Path;
 
 use byteglot_core::file::DirectionScores;
+
+use crate::report::markdown;
 
 struct Column {
     heading: &'static str,
@@ -29,10 +31,10 @@ pub fn table(scores: &[DirectionScores]) -> String {
         .into_iter()
         .chain(["Lines"])
         .chain(COLUMNS.iter().map(|column| column.heading));
-    let mut rows = vec![headings.map(String::from).collect()];
-    rows.extend(
-        scores.iter().map(|one| row(format!("{} → {}", one.from, one.to), &one.dev, &[one])),
-    );
+    let mut rows: Vec<_> = scores
+        .iter()
+        .map(|one| row(format!("{} → {}", one.from, one.to), &one.dev, &[one]))
+        .collect();
 
     // A mean stays within one top folder, so that it does not mix collections of dev sets.
     let mut groups: BTreeMap<_, Vec<&DirectionScores>> = BTreeMap::new();
@@ -49,7 +51,7 @@ pub fn table(scores: &[DirectionScores]) -> String {
         group.iter().any(|one| (&one.from, &one.to) != (&group[0].from, &group[0].to))
     });
     rows.extend(groups.into_iter().map(|((folder, name), group)| row(name, &folder, &group)));
-    line_up(&rows)
+    markdown::table(&headings.collect::<Vec<_>>(), TEXT_HEADINGS.len(), rows)
 }
 
 fn row(name: String, dev: &str, group: &[&DirectionScores]) -> Vec<String> {
@@ -60,24 +62,7 @@ fn row(name: String, dev: &str, group: &[&DirectionScores]) -> Vec<String> {
             .unwrap_or_default()
     };
     let lines = group.iter().map(|one| one.sentences).sum::<usize>().to_string();
-    [name, dev.replace('|', "\\|"), lines].into_iter().chain(COLUMNS.iter().map(mean)).collect()
-}
-
-fn line_up(rows: &[Vec<String>]) -> String {
-    let width =
-        |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
-    let is_text = |column: usize| column < TEXT_HEADINGS.len();
-    let line = |cells: &Vec<String>| {
-        let padded = cells.iter().enumerate().map(|(column, cell)| match width(column) {
-            width if is_text(column) => format!(" {cell:width$} |"),
-            width => format!(" {cell:>width$} |"),
-        });
-        format!("|{}\n", padded.collect::<String>())
-    };
-    let rule =
-        |column: usize| "-".repeat(width(column) - 1) + if is_text(column) { "-" } else { ":" };
-    let rules = (0..rows[0].len()).map(rule).collect();
-    [&rows[0], &rules].into_iter().chain(&rows[1..]).map(line).collect()
+    [name, dev.to_owned(), lines].into_iter().chain(COLUMNS.iter().map(mean)).collect()
 }
 
 #[cfg(test)]

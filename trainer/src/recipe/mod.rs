@@ -1,5 +1,8 @@
 //! A recipe: everything that decides a run, as TOML. `recipes/compact.toml` explains each key.
 
+pub mod built_in;
+mod layers;
+mod noise;
 mod stage;
 
 use std::{
@@ -9,28 +12,19 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use byteglot_burn::train::Optimiser;
 use byteglot_core::{
     file::{MAX_MEMBERS, Precision},
     model::Shape,
     text::Spelling,
 };
+pub use layers::{Layers, with_line};
+pub use noise::Noise;
 use serde::{Deserialize, Serialize};
 pub use stage::{Schedule, Stage};
 
-use crate::{
-    commands::UsageError,
-    data::{Cleaning, CorpusSpec, DevSpec, MonolingualSpec},
-};
-
-const BUILT_IN: [(&str, &str); 5] = [
-    ("compact", include_str!("../../recipes/compact.toml")),
-    ("tiny", include_str!("../../recipes/tiny.toml")),
-    ("adapt", include_str!("../../recipes/adapt.toml")),
-    ("distil", include_str!("../../recipes/distil.toml")),
-    ("correct", include_str!("../../recipes/correct.toml")),
-];
+use crate::data::{Cleaning, CorpusSpec, DevSpec, MonolingualSpec};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -90,29 +84,19 @@ impl Default for Recipe {
 impl Recipe {
     /// A built-in recipe or a file, and the folder where its relative paths start.
     pub fn find(name: &Path) -> Result<(Self, PathBuf)> {
-        if let Some((_, text)) = BUILT_IN.iter().find(|(built_in, _)| name == Path::new(built_in)) {
-            return Ok((Self::parse(text)?, PathBuf::new()));
-        }
-        if name.extension().is_none() && !name.is_file() {
-            let names = BUILT_IN.map(|(name, _)| name).join(", ");
-            bail!(UsageError(format!(
-                "there is no recipe {}; name a TOML file, or one of: {names}",
-                name.display()
-            )));
-        }
-        let text = std::fs::read_to_string(name)
-            .with_context(|| format!("cannot read {}", name.display()))?;
-        let recipe = Self::parse(&text).with_context(|| name.display().to_string())?;
+        let mut layers = Layers::default();
+        layers.add_named(name, Path::new(""))?;
+        let recipe = layers.recipe().with_context(|| name.display().to_string())?;
         Ok((recipe, name.parent().unwrap_or(name).to_owned()))
     }
 
-    fn parse(text: &str) -> Result<Self> {
-        let recipe: Self = toml::from_str(text).map_err(|error| {
-            let line = 1 + text[..error.span().map_or(0, |span| span.start)].matches('\n').count();
-            anyhow!("line {line}: {}", with_nearest_name(error.message()))
-        })?;
-        recipe.check()?;
-        Ok(recipe)
+    /// Makes the paths of its teachers start at `folder`.
+    pub fn find_teachers_in(&mut self, folder: &Path) {
+        for teacher in self.stages.iter_mut().filter_map(|stage| stage.teacher.as_mut()) {
+            if teacher != Path::new(crate::models::DEFAULT_NAME) {
+                *teacher = folder.join(&teacher);
+            }
+        }
     }
 
     pub fn check(&self) -> Result<()> {
@@ -179,18 +163,27 @@ fn with_nearest_name(message: &str) -> String {
 mod tests {
     use super::*;
 
+    fn parse(text: &str) -> Result<Recipe> {
+        let mut layers = Layers::default();
+        layers.add_text(text, Path::new(""))?;
+        layers.recipe()
+    }
+
     #[test]
     fn compact_shows_every_key_at_its_default() {
-        assert_eq!(Recipe::parse(BUILT_IN[0].1).unwrap(), Recipe::default());
+        assert_eq!(parse(built_in::ALL[0].text).unwrap(), Recipe::default());
         let data_tables = Recipe { stages: Vec::new(), ..Recipe::default() }.to_toml().unwrap();
         let stage = toml::to_string(&Stage::default()).unwrap();
         let keys = data_tables.split("[cleaning]").next().unwrap().lines().chain(stage.lines());
         for (key, _) in
             keys.filter_map(|line| line.split_once(" = ")).filter(|(_, value)| *value != "[]")
         {
-            assert!(BUILT_IN[0].1.contains(&format!("\n{key} = ")), "{key} is not explained");
+            assert!(
+                built_in::ALL[0].text.contains(&format!("\n{key} = ")),
+                "{key} is not explained"
+            );
         }
-        assert_eq!(Recipe::parse(BUILT_IN[1].1).unwrap().model, Shape::tiny());
+        assert_eq!(parse(built_in::ALL[1].text).unwrap().model, Shape::tiny());
     }
 
     #[test]
@@ -207,7 +200,7 @@ mod tests {
             ("[model]\nheads = 7", "multiple of heads"),
         ];
         for (text, expected) in cases {
-            let message = format!("{:#}", Recipe::parse(text).unwrap_err());
+            let message = format!("{:#}", parse(text).unwrap_err());
             assert!(message.contains(expected), "{expected:?} is not in {message:?}");
         }
     }

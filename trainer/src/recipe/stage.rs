@@ -6,13 +6,15 @@ use anyhow::{Result, ensure};
 use byteglot_core::model::Dropout;
 use serde::{Deserialize, Serialize};
 
-use super::{is_default, within};
+use super::{Noise, is_default, within};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Stage {
     pub name: String,
     pub shared: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub optional: bool,
     pub epochs: f64,
     pub steps: Option<u64>,
     pub share: f64,
@@ -23,6 +25,8 @@ pub struct Stage {
     pub warmup_steps: u64,
     #[serde(skip_serializing_if = "is_default")]
     pub warmup_epochs: Option<f64>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub warmup_share: Option<f64>,
     pub schedule: Schedule,
     pub decay_share: f64,
     pub final_learning_rate: f64,
@@ -44,9 +48,13 @@ pub struct Stage {
 
     pub temperature: f64,
     pub weights: BTreeMap<String, f64>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub only: Vec<String>,
     pub marked_words: f64,
 
     pub denoise: f64,
+    #[serde(skip_serializing_if = "is_default")]
+    pub noise: Noise,
     pub back_translate: f64,
     pub distil: f64,
     pub teacher: Option<PathBuf>,
@@ -65,6 +73,7 @@ impl Default for Stage {
         Self {
             name: "train".into(),
             shared: false,
+            optional: false,
             epochs: 40.0,
             steps: None,
             share: 1.0,
@@ -73,6 +82,7 @@ impl Default for Stage {
             learning_rate: 0.004,
             warmup_steps: 100,
             warmup_epochs: None,
+            warmup_share: None,
             schedule: Schedule::Linear,
             decay_share: 0.6,
             final_learning_rate: 0.0,
@@ -88,8 +98,10 @@ impl Default for Stage {
             patience: 5,
             temperature: 2.0,
             weights: BTreeMap::new(),
+            only: Vec::new(),
             marked_words: 0.1,
             denoise: 0.0,
+            noise: Noise::default(),
             back_translate: 0.0,
             distil: 0.0,
             teacher: None,
@@ -108,6 +120,7 @@ impl Stage {
         within("learning_rate", self.learning_rate, 0.0..=f64::MAX)?;
         within("final_learning_rate", self.final_learning_rate, 0.0..=self.learning_rate)?;
         within("warmup_epochs", self.warmup_epochs.unwrap_or(0.0), 0.0..=1e6)?;
+        within("warmup_share", self.warmup_share.unwrap_or(1.0), 1e-6..=1.0)?;
         let rates = [
             ("dropout", self.dropout),
             ("attention_dropout", self.attention_dropout),
@@ -119,6 +132,7 @@ impl Stage {
         rates.into_iter().try_for_each(|(name, rate)| within(name, rate, 0.0..=0.9))?;
         within("temperature", self.temperature, 0.1..=1000.0)?;
         within("generated_lines", self.generated_lines, 1..=usize::MAX)?;
+        self.noise.check()?;
         for (name, &weight) in &self.weights {
             within(&format!("the weight of {name}"), weight, 0.0..=1e6)?;
         }
@@ -157,6 +171,7 @@ impl Stage {
     /// The rate for the stage's `step`, counted from 1, when `done` of the stage lies behind it.
     pub fn learning_rate_at(&self, step: u64, done: f64) -> f64 {
         let warmed = step as f64 / self.warmup_steps.max(1) as f64;
+        let warmed = self.warmup_share.map_or(warmed, |share| warmed.max(done / share));
         match self.schedule {
             Schedule::InverseSqrt => self.learning_rate * warmed.min(1.0 / warmed.sqrt()),
             Schedule::Linear => {
@@ -188,5 +203,7 @@ mod tests {
         assert_eq!(rates, [50.0, 100.0, 100.0, 60.0, 20.0, 100.0]);
         let inverse = Stage { schedule: Schedule::InverseSqrt, ..linear };
         assert_eq!([5, 10, 40].map(|step| inverse.learning_rate_at(step, 0.9)), [0.5, 1.0, 0.5]);
+        let cut = Stage { warmup_share: Some(0.125), ..inverse };
+        assert_eq!([0.0625, 0.125, 0.5].map(|done| cut.learning_rate_at(1, done)), [0.5, 1.0, 0.5]);
     }
 }

@@ -10,7 +10,8 @@ const RIGHT: f64 = WIDTH - 16.0;
 const TOP: f64 = 12.0;
 const BOTTOM: f64 = HEIGHT - 42.0;
 /// Okabe and Ito's colours, which colour-blind readers can tell apart.
-const COLOURS: [&str; 6] = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"];
+pub(super) const COLOURS: [&str; 6] =
+    ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"];
 /// More points than this add size and no detail.
 const MAX_POINTS: usize = 400;
 const MAX_DOTS: usize = 40;
@@ -77,7 +78,7 @@ fn figure(title: &str, legend: &str, x_label: &str, drawing: &str) -> String {
     )
 }
 
-fn text(x: f64, y: f64, anchor: &str, content: &str) -> String {
+pub(super) fn text(x: f64, y: f64, anchor: &str, content: &str) -> String {
     format!(r#"<text x="{x:.1}" y="{y:.1}" text-anchor="{anchor}">{}</text>"#, escape(content))
 }
 
@@ -92,7 +93,7 @@ fn thin(points: &[[f64; 2]]) -> Vec<[f64; 2]> {
 }
 
 /// A scale whose ends are multiples of a round step.
-struct Axis {
+pub(super) struct Axis {
     step: f64,
     /// The ends, in steps.
     first: i64,
@@ -101,7 +102,7 @@ struct Axis {
 }
 
 impl Axis {
-    fn over(values: impl Iterator<Item = f64> + Clone, pixels: [f64; 2]) -> Self {
+    pub fn over(values: impl Iterator<Item = f64> + Clone, pixels: [f64; 2]) -> Self {
         const MAX_STEPS: f64 = 5.0;
         let low = values.clone().reduce(f64::min).unwrap_or(0.0);
         let high = values.reduce(f64::max).unwrap_or(1.0);
@@ -113,12 +114,12 @@ impl Axis {
         Self { step, first, last: ((high / step).ceil() as i64).max(first + 1), pixels }
     }
 
-    fn place(&self, value: f64) -> f64 {
+    pub fn place(&self, value: f64) -> f64 {
         let share = (value / self.step - self.first as f64) / (self.last - self.first) as f64;
         self.pixels[0] + share * (self.pixels[1] - self.pixels[0])
     }
 
-    fn ticks(&self) -> impl Iterator<Item = (f64, String)> {
+    pub fn ticks(&self) -> impl Iterator<Item = (f64, String)> {
         let decimals = (-self.step.log10().floor()).max(0.0) as usize;
         let values = (self.first..=self.last).map(|index| index as f64 * self.step);
         values.map(move |value| (self.place(value), format!("{value:.decimals$}")))

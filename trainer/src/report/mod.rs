@@ -1,7 +1,9 @@
 //! A run's metrics, and the HTML report made from them.
 
 pub mod chart;
+pub mod dots;
 pub mod html;
+pub mod markdown;
 mod metrics;
 
 use std::collections::BTreeMap;

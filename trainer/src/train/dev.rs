@@ -43,7 +43,7 @@ fn measure_direction(
 ) -> Result<DevPoint> {
     let [from, to] = [&set.from, &set.to]
         .map(|code| model.header.language(code).expect("the model has its directions' languages"));
-    let Evaluation { scores, mut samples } =
+    let Evaluation { scores, mut samples, .. } =
         evaluate::evaluate(translator, set, &Options { beam: 1, ..Options::default() })?;
     samples.truncate(SAMPLES);
 

@@ -10,7 +10,7 @@ use fastrand::Rng;
 use super::{generate::Generated, mix_seed, noise};
 use crate::{
     data::{Corpus, Dataset, Lines},
-    recipe::Stage,
+    recipe::{Noise, Stage},
 };
 
 /// One text in one direction.
@@ -32,7 +32,7 @@ impl<'a> Stream<'a> {
             let Corpus { sources, targets, from, to, .. } = corpus;
             let names = std::iter::once(&corpus.name).chain(&corpus.domain);
             let weight = f64::from(corpus.weight)
-                * names.filter_map(|name| stage.weights.get(name)).product::<f64>();
+                * names.clone().filter_map(|name| stage.weights.get(name)).product::<f64>();
             let forward = Self {
                 sources: Some(sources),
                 targets,
@@ -43,15 +43,25 @@ impl<'a> Stream<'a> {
             };
             let backward =
                 Self { sources: Some(targets), targets: sources, from: to, to: from, ..forward };
-            std::iter::once(forward).chain(corpus.both_ways.then_some(backward))
+            let is_wanted = move |stream: &Self| {
+                let is_named = |name: &String| {
+                    *name == stream.direction() || names.clone().any(|own| own == name)
+                };
+                stage.only.is_empty() || stage.only.iter().any(is_named)
+            };
+            std::iter::once(forward).chain(corpus.both_ways.then_some(backward)).filter(is_wanted)
         });
         directions
             .filter(|stream| stream.weight * stream.direction_weight(stage) * stream.tokens() > 0.0)
             .collect()
     }
 
+    fn direction(&self) -> String {
+        format!("{}-{}", self.from, self.to)
+    }
+
     fn direction_weight(&self, stage: &Stage) -> f64 {
-        stage.weights.get(&format!("{}-{}", self.from, self.to)).copied().unwrap_or(1.0)
+        stage.weights.get(&self.direction()).copied().unwrap_or(1.0)
     }
 
     pub fn tokens(&self) -> f64 {
@@ -62,16 +72,16 @@ impl<'a> Stream<'a> {
 /// Refuses a stage that names text which the run does not have, before any time goes into it.
 pub fn check_stage(stage: &Stage, dataset: &Dataset) -> Result<()> {
     let all = Stream::of_corpora(&dataset.corpora, &Stage::default());
-    for key in stage.weights.keys() {
+    let weighted = stage.weights.keys().map(|key| ("has a weight for", key));
+    for (mention, key) in weighted.chain(stage.only.iter().map(|key| ("is only for", key))) {
         let names_corpus = dataset
             .corpora
             .iter()
             .any(|corpus| corpus.name == *key || corpus.domain.as_ref() == Some(key));
-        let names_direction =
-            all.iter().any(|stream| *key == format!("{}-{}", stream.from, stream.to));
+        let names_direction = all.iter().any(|stream| *key == stream.direction());
         ensure!(
             names_corpus || names_direction,
-            "it has a weight for {key:?}, which is no corpus, domain or direction"
+            "it {mention} {key:?}, which is no corpus, domain or direction"
         );
     }
     let needs_monolingual = stage.denoise + stage.back_translate > 0.0;
@@ -84,10 +94,11 @@ pub fn check_stage(stage: &Stage, dataset: &Dataset) -> Result<()> {
 }
 
 pub struct Sampler<'a> {
-    streams: Vec<(Stream<'a>, Tags)>,
+    streams: Vec<(Stream<'a>, Tags, Samples)>,
     /// The running total of the streams' chances of giving the next pair.
     thresholds: Vec<f64>,
     marked_words: f64,
+    noise: Noise,
     seed: u64,
     /// Target bytes in one pass over the stage's texts.
     pub epoch_tokens: f64,
@@ -123,13 +134,15 @@ impl<'a> Sampler<'a> {
             streams: Vec::new(),
             thresholds: Vec::new(),
             marked_words: stage.marked_words,
+            noise: stage.noise,
             seed,
             epoch_tokens: 0.0,
         };
         for (kind_share, streams) in kinds.into_iter().filter(|(share, _)| *share > 1e-9) {
             for (share, stream) in byte_shares(&streams, stage).into_iter().zip(streams) {
+                let samples = Samples::of(&stream, stage.noise.sample_bytes);
                 // A stream of short lines must give more of them to fill its share of the bytes.
-                let chance = kind_share * share * stream.targets.len() as f64 / stream.tokens();
+                let chance = kind_share * share * samples.len() as f64 / stream.tokens();
                 sampler.thresholds.push(sampler.thresholds.last().unwrap_or(&0.0) + chance);
                 sampler.epoch_tokens += stream.tokens();
                 let tags = Tags {
@@ -137,7 +150,7 @@ impl<'a> Sampler<'a> {
                     to: tag(stream.to),
                     domain: stream.domain.map(tag),
                 };
-                sampler.streams.push((stream, tags));
+                sampler.streams.push((stream, tags, samples));
             }
         }
         sampler
@@ -153,23 +166,65 @@ impl<'a> Sampler<'a> {
             let (&total, others) = self.thresholds.split_last().expect("a checked stage has text");
             let point = rng.f64() * total;
             let index = others.partition_point(|&threshold| threshold <= point);
-            let (stream, tags) = &self.streams[index];
+            let (stream, tags, samples) = &self.streams[index];
 
-            let count = stream.targets.len() as u64;
+            let count = samples.len() as u64;
             let order = mix_seed(mix_seed(!self.seed, index as u64), drawn[index] / count);
-            let line = shuffled(drawn[index] % count, count, order) as usize;
+            let sample = shuffled(drawn[index] % count, count, order) as usize;
             drawn[index] += 1;
 
-            let mut target = stream.targets.get(line).to_vec();
+            let lines: Vec<&[u8]> =
+                samples.lines(sample).map(|line| stream.targets.get(line)).collect();
+            let mut target = lines.join(&b' ');
             let mut source = stream.sources.map_or_else(
-                || noise::damage(&target, &mut rng),
-                |sources| sources.get(line).to_vec(),
+                || noise::damage(&lines, &self.noise, &mut rng),
+                |sources| sources.get(sample).to_vec(),
             );
             noise::vary_markers(&mut source, &mut target, self.marked_words, &mut rng);
             tokens += target.len() + 1;
             examples.push(Example { source, target, tags: *tags });
         }
         examples
+    }
+}
+
+/// Which lines of a stream make each of its examples.
+enum Samples {
+    EachLine(usize),
+    /// The first line of each run of neighbours, and then the number of lines.
+    Runs(Vec<usize>),
+}
+
+impl Samples {
+    /// Only text that is denoised is joined, into samples of up to `most_bytes`.
+    fn of(stream: &Stream, most_bytes: usize) -> Self {
+        if stream.sources.is_some() || most_bytes == 0 {
+            return Self::EachLine(stream.targets.len());
+        }
+        let (mut starts, mut bytes) = (Vec::new(), most_bytes);
+        for (index, line) in stream.targets.iter().enumerate() {
+            bytes += 1 + line.len();
+            if bytes > most_bytes {
+                starts.push(index);
+                bytes = line.len();
+            }
+        }
+        starts.push(stream.targets.len());
+        Self::Runs(starts)
+    }
+
+    fn len(&self) -> usize {
+        match self {
+            Self::EachLine(lines) => *lines,
+            Self::Runs(starts) => starts.len() - 1,
+        }
+    }
+
+    fn lines(&self, sample: usize) -> std::ops::Range<usize> {
+        match self {
+            Self::EachLine(_) => sample..sample + 1,
+            Self::Runs(starts) => starts[sample]..starts[sample + 1],
+        }
     }
 }
 
@@ -224,6 +279,56 @@ mod tests {
             assert!(sorted.iter().copied().eq(0..count));
             assert!(count < 16 || order(1) != order(2) && order(1) != sorted);
         }
+    }
+
+    /// The first batch of a stage that denoises 200 lines of two sentences each.
+    fn denoised(noise: Noise) -> Vec<Example> {
+        let lines =
+            (0..200).map(|n| format!("Line {n} has words. It has {}more.", "a lot ".repeat(n % 5)));
+        let dataset = Dataset {
+            languages: vec![],
+            corpora: vec![],
+            monolingual: vec![crate::data::Monolingual {
+                language: "aa".into(),
+                lines: lines.collect(),
+            }],
+            dev: vec![],
+            cleaning: Default::default(),
+        };
+        let (stage, generated) = (
+            Stage { denoise: 1.0, noise, marked_words: 0.0, ..Stage::default() },
+            Generated::default(),
+        );
+        let sampler = Sampler::new(
+            &stage,
+            &dataset,
+            &generated,
+            &Codes::new(&Default::default(), None, ["aa"]),
+            1,
+        );
+        sampler.batch(0, sampler.epoch_tokens as usize, &mut Vec::new())
+    }
+
+    /// A paused run must go on with the batches that it would have had.
+    #[test]
+    fn the_default_noise_draws_what_the_first_release_drew() {
+        let sources: Vec<_> =
+            denoised(Noise::default()).into_iter().map(|example| example.source).collect();
+        assert_eq!(crc32fast::hash(&sources.join(&b'\n')), 3_811_336_278);
+    }
+
+    #[test]
+    fn samples_join_neighbouring_lines_and_an_epoch_has_each_once() {
+        let mut seen = Vec::new();
+        for Example { target, .. } in denoised(Noise { sample_bytes: 200, ..Noise::default() }) {
+            let words = str::from_utf8(&target).unwrap().split(' ');
+            let lines: Vec<usize> = words.filter_map(|word| word.parse().ok()).collect();
+            assert!(lines.windows(2).all(|two| two[0] + 1 == two[1]));
+            assert!((140..=200).contains(&target.len()) || lines.contains(&199));
+            seen.extend(lines);
+        }
+        seen.sort();
+        assert!(seen.into_iter().eq(0..200));
     }
 
     #[test]

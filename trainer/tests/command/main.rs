@@ -3,6 +3,7 @@
 mod adapt;
 mod corpora;
 mod evaluate;
+mod experiment;
 mod fetch;
 mod released;
 mod score;

@@ -18,6 +18,8 @@ const MOST_CORRECTIONS: usize = 1000;
 pub struct Plan {
     pub recipe: Recipe,
     pub dataset: Dataset,
+    /// What to tell the user about the recipe.
+    pub notes: Vec<String>,
 }
 
 /// How the corpora become a dataset.
@@ -65,7 +67,7 @@ impl Args {
     /// Every member learns the pairs, in the directions that the model has.
     fn corrections(&self, init: &Model, loading: Loading) -> Result<Plan> {
         let mut plan = self.load("correct".as_ref(), Some(init), loading)?;
-        let Plan { recipe, dataset } = &mut plan;
+        let Plan { recipe, dataset, .. } = &mut plan;
         let others = init.members.len().saturating_sub(usize::from(self.first_member));
         recipe.members = self.members.unwrap_or(1 + others);
         let [_, both_ways] = self.translates(init);
@@ -88,7 +90,8 @@ impl Args {
     }
 
     fn load(&self, name: &Path, init: Option<&Model>, loading: Loading) -> Result<Plan> {
-        let (recipe, root) = self.recipe(name, init)?;
+        let mut notes = Vec::new();
+        let (recipe, root) = self.recipe(name, init, &mut notes)?;
         let unsplit = (loading == Loading::NothingSplit).then_some(false);
         let split_long = recipe.cleaning.split_long.or(unsplit);
         let dataset = Dataset::load(&DataSpec {
@@ -102,7 +105,7 @@ impl Args {
             known_languages: init.map_or(&[], |model| &model.header.languages),
             hold_out: loading != Loading::NothingHeldOut,
         })?;
-        Ok(Plan { recipe, dataset })
+        Ok(Plan { recipe, dataset, notes })
     }
 }
 
