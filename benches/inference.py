@@ -3,7 +3,8 @@
     python benches/inference.py --dev corpora/americasnlp2021/gn-es/dev --from gn --to es
 
 The peer is a standard byte Transformer of width 256, with two decoder layers and about as many
-parameters as ours. Its weights are random, and its outputs are forced to the lengths of ours.
+parameters as ours; or, if --model is itself a standard model such as `bmnmt`, the same one. Its
+weights are random, and its outputs are forced to the lengths of ours.
 Loading the model is not counted on either side.
 """
 
@@ -19,8 +20,6 @@ from typing import Any
 import harness
 from harness import Size, figure, latencies
 
-PAPER = Size(width=512, heads=2, feed_forward=1024, encoder_layers=5, decoder_layers=5)
-
 
 class Bench:
     def __init__(self, options: argparse.Namespace, folder: Path) -> None:
@@ -34,7 +33,7 @@ class Bench:
     def command(self, beam: int, members: int, threads: int) -> list[object]:
         options = self.options
         return [
-            *[options.byteglot, "translate", "--model", options.model, "--raw"],
+            *[options.byteglot, "translate", "--model", options.model],
             *["--from", options.source, "--to", options.target, "--device", options.device],
             *["--beam", beam, "--members", members, "--threads", threads],
         ]
@@ -62,16 +61,16 @@ class Bench:
                 seconds.append(time.perf_counter() - start)
         return seconds[1:]
 
-    def peer(self, model: str, **job: Any) -> tuple[Any, float | None]:
+    def peer(self, **job: Any) -> tuple[Any, float | None]:
         device = "cpu" if self.options.device == "cpu" else "cuda"
-        job = {"model": str(self.folder / model), "device": device, "threads": 1, **job}
+        job = {"model": str(self.folder / "peer"), "device": device, "threads": 1, **job}
         return harness.run_peer("ctranslate", self.folder, sources=self.sources, **job)
 
-    def compare(self, beam: int, peers: dict[str, Size], members: int) -> list[list[str]]:
+    def compare(self, beam: int, size: Size, members: int) -> list[list[str]]:
         rows: list[tuple[str, list[float], float, float | None, str]] = []
         lengths = []
         ours_file = ours_single = 0.0
-        for count, threads in dict.fromkeys([(1, 1), (members, 1), (members, 2)]):
+        for count, threads in [(1, 1), (members, 1), (members, 2)][: 3 if members > 1 else 1]:
             command = self.command(beam, count, threads)
             finished, singles = self.whole_file(command), self.one_by_one(command)
             translations = harness.lines_of(finished.output)
@@ -81,17 +80,16 @@ class Bench:
             chrf = harness.chrf(self.options.byteglot, translations, self.references)
             name = f"byteglot, members: {count}, threads: {threads}"
             rows.append((name, singles, finished.seconds, finished.peak_megabytes, figure(chrf, 1)))
-        for model, size in peers.items():
-            timed = {}
-            for batch in {1, *self.options.batches}:
-                runs = [
-                    self.peer(model, beam=beam, batch=batch, lengths=lengths)
-                    for _ in range(self.options.repeats if batch > 1 else 1)
-                ]
-                timed[batch] = min(runs, key=lambda run: sum(run[0]))
-            best = min(timed, key=lambda batch: sum(timed[batch][0]))
-            name = f"CTranslate2, {size}, batches of {best}"
-            rows.append((name, timed[1][0], sum(timed[best][0]), timed[best][1], ""))
+        timed = {}
+        for batch in {1, *self.options.batches}:
+            runs = [
+                self.peer(beam=beam, batch=batch, lengths=lengths)
+                for _ in range(self.options.repeats if batch > 1 else 1)
+            ]
+            timed[batch] = min(runs, key=lambda run: sum(run[0]))
+        best = min(timed, key=lambda batch: sum(timed[batch][0]))
+        name = f"CTranslate2, {size}, batches of {best}"
+        rows.append((name, timed[1][0], sum(timed[best][0]), timed[best][1], ""))
         return [
             [
                 *[name, str(beam), *latencies(singles), figure(sum(singles) / ours_single, 2, "×")],
@@ -109,21 +107,17 @@ def main() -> None:
     add("--beams", type=int, nargs="+", default=[1, 4])
     add("--batches", type=int, nargs="+", default=[8, 32, 128], help="the peer gets its best")
     add("--repeats", type=int, default=2, help="a file's time is the fastest of this many")
-    add("--paper", action="store_true", help="time the paper's 5+5 layers in CTranslate2 too")
     add("--device", choices=["cpu", "gpu"], default="cpu")
     options = parser.parse_args()
 
     info = json.loads(harness.run(options.byteglot, "info", options.model, "--json").output)
-    peers = {"standard": Size.standard(info["parameters"])}
-    if options.paper:
-        peers["paper"] = PAPER
+    size = Size.standard(info["parameters"])
+    if "standard" in info["shape"]:
+        size = Size(**{key: info["shape"][key] for key in asdict(size)})
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(options, Path(folder))
-        for model, size in peers.items():
-            bench.peer(model, size=asdict(size))
-        rows = [
-            row for beam in options.beams for row in bench.compare(beam, peers, info["members"])
-        ]
+        bench.peer(size=asdict(size))
+        rows = [row for beam in options.beams for row in bench.compare(beam, size, info["members"])]
     print(f"{harness.machine()}; {len(bench.sources)} sentences, {bench.words} words.")
     print(f"A member has {info['parameters'] / 1e6:.1f}M parameters. Peers have one thread.")
     single = ["Sentence: median ms", "95th percentile", "Time against one member"]

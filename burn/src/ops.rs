@@ -90,7 +90,7 @@ impl Ops for TensorOps {
             product = product + self.matrix(bias);
         }
         match then {
-            Epilogue::Nothing => product,
+            Epilogue::Nothing | Epilogue::Memory => product,
             Epilogue::Relu => activation::relu(product),
             Epilogue::AddTo { stream, dropout } => stream + thinned(product, dropout),
         }

@@ -8,20 +8,40 @@ use crate::{
 
 /// The usual width of a head. That many sums fit in registers.
 const BLOCK: usize = 64;
+const HIGH_HALF: u32 = 0xFFFF_0000;
 
 crate::vectorised! {
     pub(super) fn attend(queries: &Rows, memory: &Rows, heads: usize, pattern: &Pattern) -> Rows {
         // With the width a constant, the compiler unrolls every loop over a head.
-        match queries.width / heads {
-            BLOCK => attend_with(queries, memory, BLOCK, pattern),
-            head_width => attend_with(queries, memory, head_width, pattern),
+        match (queries.width / heads, memory.width == queries.width) {
+            (BLOCK, false) => attend_with::<false>(queries, memory, BLOCK, pattern),
+            (BLOCK, true) => attend_with::<true>(queries, memory, BLOCK, pattern),
+            (head_width, false) => attend_with::<false>(queries, memory, head_width, pattern),
+            (head_width, true) => attend_with::<true>(queries, memory, head_width, pattern),
         }
+    }
+
+    /// Rounds keys and values to bf16, and puts each key in the high half of a float and its value
+    /// in the low half. With a row for every token, reading them is most of a step's time.
+    pub(super) fn halve(memory: &Rows) -> Rows {
+        let (width, rounded) = (memory.width / 2, |float: &f32| float.to_bits().wrapping_add(0x8000) & HIGH_HALF);
+        let mut values = Vec::with_capacity(memory.values.len() / 2);
+        for row in memory.values.chunks_exact(memory.width) {
+            let pairs = row.iter().zip(&row[width..]);
+            values.extend(pairs.map(|(key, value)| f32::from_bits(rounded(key) | rounded(value) >> 16)));
+        }
+        Rows { width, values }
     }
 }
 
 #[inline(always)]
-fn attend_with(queries: &Rows, memory: &Rows, head_width: usize, pattern: &Pattern) -> Rows {
-    let width = queries.width;
+fn attend_with<const HALVED: bool>(
+    queries: &Rows,
+    memory: &Rows,
+    head_width: usize,
+    pattern: &Pattern,
+) -> Rows {
+    let (width, first_value) = (queries.width, memory.width - queries.width);
     let scale = 1.0 / (head_width as f32).sqrt();
     let mut output = Rows::zeros(queries.count(), width);
     let (mut rows, mut partial_sums, mut halved) = (Vec::new(), Vec::new(), Vec::new());
@@ -31,7 +51,7 @@ fn attend_with(queries: &Rows, memory: &Rows, head_width: usize, pattern: &Patte
             group
                 .keys
                 .clone()
-                .map(|key| &memory.values[pattern.key_row(key) * 2 * width..][..2 * width]),
+                .map(|key| &memory.values[pattern.key_row(key) * memory.width..][..memory.width]),
         );
         let stride = rows.len().next_multiple_of(LANES);
         let scores = width / head_width * stride;
@@ -45,7 +65,7 @@ fn attend_with(queries: &Rows, memory: &Rows, head_width: usize, pattern: &Patte
                 for (head, (query, row)) in
                     heads.clone().zip(row.chunks_exact(head_width)).enumerate()
                 {
-                    partial_sums[head * stride + key] = products_by_lane(query, row);
+                    partial_sums[head * stride + key] = products_by_lane::<HALVED>(query, row);
                 }
             }
             // Adding neighbours, four times over, sums sixteen keys' lanes in the time of one's.
@@ -60,13 +80,20 @@ fn attend_with(queries: &Rows, memory: &Rows, head_width: usize, pattern: &Patte
             {
                 shares.iter_mut().for_each(|score| *score *= scale);
                 math::softmax_of_first(shares, visible.len());
-                for (block, read) in read.chunks_mut(BLOCK).enumerate() {
-                    let (start, mut sums) =
-                        (width + head * head_width + block * BLOCK, [0.0; BLOCK]);
-                    for (&share, row) in shares.iter().zip(visible) {
-                        math::add_scaled(&mut sums, share, &row[start..][..read.len()]);
-                    }
-                    read.copy_from_slice(&sums[..read.len()]);
+                let values =
+                    visible.iter().map(|row| &row[first_value + head * head_width..][..head_width]);
+                if head_width == BLOCK {
+                    let mut sums = [0.0; BLOCK];
+                    shares
+                        .iter()
+                        .zip(values)
+                        .for_each(|(&share, value)| add_value::<HALVED>(&mut sums, share, value));
+                    read.copy_from_slice(&sums);
+                } else {
+                    shares
+                        .iter()
+                        .zip(values)
+                        .for_each(|(&share, value)| add_value::<HALVED>(read, share, value));
                 }
             }
         }
@@ -74,12 +101,27 @@ fn attend_with(queries: &Rows, memory: &Rows, head_width: usize, pattern: &Patte
     output
 }
 
+#[inline(always)]
+fn add_value<const HALVED: bool>(sums: &mut [f32], share: f32, stored: &[f32]) {
+    for (sum, &stored) in sums.iter_mut().zip(stored) {
+        *sum += share * if HALVED { f32::from_bits(stored.to_bits() << 16) } else { stored };
+    }
+}
+
 /// A dot product, short of its last step: the sum of these lanes.
 #[inline(always)]
-fn products_by_lane(a: &[f32], b: &[f32]) -> [f32; LANES] {
+fn products_by_lane<const HALVED: bool>(a: &[f32], b: &[f32]) -> [f32; LANES] {
+    let key =
+        |stored: f32| if HALVED { f32::from_bits(stored.to_bits() & HIGH_HALF) } else { stored };
     let mut lanes = [0.0; LANES];
-    for (a, b) in a.chunks(LANES).zip(b.chunks(LANES)) {
-        lanes.iter_mut().zip(a.iter().zip(b)).for_each(|(lane, (a, b))| *lane += a * b);
+    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<LANES>(), b.as_chunks::<LANES>());
+    for (a, b) in a.iter().zip(b) {
+        lanes = std::array::from_fn(|lane| lanes[lane] + a[lane] * key(b[lane]));
+    }
+    if !a_rest.is_empty() {
+        let rest =
+            |lane: usize| a_rest.get(lane).zip(b_rest.get(lane)).map_or(0.0, |(a, &b)| a * key(b));
+        lanes = std::array::from_fn(|lane| lanes[lane] + rest(lane));
     }
     lanes
 }

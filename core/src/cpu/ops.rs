@@ -34,6 +34,7 @@ pub struct CpuOps {
     codes: Rows,
     matrices: Vec<Loaded>,
     multiplier: Multiplier,
+    halves_memory: bool,
 }
 
 struct Loaded {
@@ -64,6 +65,7 @@ impl CpuOps {
             codes: Rows { width: codes.width(), values: codes.permuted(&member.permutation) },
             matrices: matrices.collect(),
             multiplier,
+            halves_memory: quantise && layout.shape.standard.is_some(),
         }
     }
 
@@ -97,6 +99,7 @@ impl Ops for CpuOps {
     fn linear(&self, input: &Rows, linear: Linear, then: Epilogue<Rows>) -> Rows {
         let Loaded { outputs, values, .. } = &self.matrices[linear.weights.0];
         let floor = if matches!(then, Epilogue::Relu) { 0.0 } else { f32::NEG_INFINITY };
+        let is_halved = self.halves_memory && matches!(then, Epilogue::Memory);
         let mut output = match then {
             Epilogue::AddTo { stream, .. } => stream,
             _ => Rows::zeros(input.count(), *outputs),
@@ -114,7 +117,7 @@ impl Ops for CpuOps {
             #[cfg(not(feature = "large-models"))]
             Values::F32(_) => unreachable!("this build quantises whatever it multiplies"),
         }
-        output
+        if is_halved { attention::halve(&output) } else { output }
     }
 
     fn norm(&self, input: &Rows, norm: Norm) -> Rows {

@@ -85,6 +85,8 @@ pub enum Scale {
 pub enum Epilogue<Rows> {
     Nothing,
     Relu,
+    /// It is keys and values, which only [`Ops::append`] and [`Ops::attend`] will see.
+    Memory,
     /// Applies dropout to it, and adds it to a residual stream.
     AddTo {
         stream: Rows,

@@ -55,7 +55,7 @@ impl<O: Ops> Transformer<'_, O> {
         }
         let encoded = self.finish(stream, encoder);
         let memory =
-            |attention: Attention| ops.linear(&encoded, attention.memory, Epilogue::Nothing);
+            |attention: Attention| ops.linear(&encoded, attention.memory, Epilogue::Memory);
         let memories = |layers: &[Layer]| {
             layers.iter().map(|layer| layer.source_attention.map(memory)).collect()
         };
@@ -152,7 +152,7 @@ impl<O: Ops> Transformer<'_, O> {
     ) -> O::Rows {
         let Some(attention) = layer.own_attention else { return stream };
         self.block(stream, attention.norm, attention.output, dropout, |input| {
-            let memory = self.ops.linear(input, attention.memory, Epilogue::Nothing);
+            let memory = self.ops.linear(input, attention.memory, Epilogue::Memory);
             self.attend(input, attention, self.extend(past, memory), pattern)
         })
     }

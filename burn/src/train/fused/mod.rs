@@ -117,7 +117,7 @@ impl Ops for FusedOps<'_> {
         let bias = linear.bias.map(|bias| self.leaf(bias));
         let layer = linear::Layer { weights: self.leaf(linear.weights), bias };
         match then {
-            Epilogue::Nothing => layer.plain(input),
+            Epilogue::Nothing | Epilogue::Memory => layer.plain(input),
             Epilogue::Relu => layer.rectified(input),
             Epilogue::AddTo { stream, dropout } => layer.added(input, &stream, self.mask(dropout)),
         }
