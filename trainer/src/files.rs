@@ -5,7 +5,14 @@ use std::{
     path::Path,
 };
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
+
+/// Refuses to replace a command's `--out` unless `--force` was given.
+pub fn check_new(out: &Path, force: bool) -> Result<()> {
+    let advice = "choose another --out, or pass --force to replace it";
+    ensure!(force || !out.exists(), "{} exists; {advice}", out.display());
+    Ok(())
+}
 
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
     stream_atomically(path, |file| file.write_all(bytes))

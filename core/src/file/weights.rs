@@ -18,7 +18,7 @@ pub enum Precision {
 }
 
 impl Precision {
-    fn of(self, spec: &MatrixSpec) -> Self {
+    pub fn of(self, spec: &MatrixSpec) -> Self {
         if spec.role.is_multiplied() { self } else { Self::F32 }
     }
 

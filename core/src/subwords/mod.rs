@@ -21,6 +21,16 @@ pub(crate) fn stand_in(marker: u8) -> Option<&'static str> {
     MARKERS.zip(STAND_INS).find(|(known, _)| *known == marker).map(|(_, number)| number)
 }
 
+/// Prepared text as a tokenizer reads it, with a number for each marker.
+pub fn as_text(prepared: &[u8]) -> String {
+    let mut text = String::with_capacity(prepared.len());
+    for chunk in prepared.utf8_chunks() {
+        text.push_str(chunk.valid());
+        text.extend(chunk.invalid().iter().filter_map(|&byte| stand_in(byte)));
+    }
+    text
+}
+
 /// Turns the numbers that stand for the markers of `source` back into them. Each byte of `text`
 /// comes with a note, and a marker keeps that of its first digit.
 pub(crate) fn restore_markers<N: Copy>(text: &[(u8, N)], source: &[u8]) -> Vec<(u8, N)> {

@@ -8,7 +8,7 @@ use std::{
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use tokenizers::Tokenizer;
 
-use super::stand_in;
+use super::as_text;
 use crate::tokens::{MASK, Token};
 
 #[derive(Clone, Debug)]
@@ -57,13 +57,8 @@ impl Subwords {
             tokens.extend(self.mask().filter(|_| index > 0));
             // The space before a mask belongs to the word that it hides.
             let part = if prepared.contains(&MASK) { part.trim_ascii_end() } else { part };
-            let mut text = String::with_capacity(part.len());
-            for chunk in part.utf8_chunks() {
-                text.push_str(chunk.valid());
-                text.extend(chunk.invalid().iter().filter_map(|&byte| stand_in(byte)));
-            }
             // Only a vocabulary with no unknown token can fail, on text that it has no pieces for.
-            if let Ok(encoding) = self.tokenizer().encode_fast(text, false) {
+            if let Ok(encoding) = self.tokenizer().encode_fast(as_text(part), false) {
                 tokens.extend(encoding.get_ids());
             }
         }

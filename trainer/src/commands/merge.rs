@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use byteglot_core::file::{MAX_MEMBERS, Model, Precision};
 
-use crate::models;
+use crate::{files, models};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -24,11 +24,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     let out = &args.out;
-    ensure!(
-        args.force || !out.exists(),
-        "{} exists; choose another --out, or pass --force to replace it",
-        out.display()
-    );
+    files::check_new(out, args.force)?;
     let (first, others) = args.models.split_first().expect("clap requires a model");
     let mut merged = models::open(Some(first))?;
     for path in others {

@@ -2,7 +2,9 @@
 
 mod data;
 mod evaluate;
+mod expand;
 mod experiment;
+mod import;
 mod info;
 mod merge;
 mod recipes;
@@ -32,6 +34,10 @@ enum Command {
     Train(Box<train::Args>),
     /// List the built-in recipes, or print one.
     Recipes(recipes::Args),
+    /// Convert a Hugging Face checkpoint: BART, mBART, mBART-50, M2M100 or NLLB.
+    Import(import::Args),
+    /// Give an imported model tags and characters for new text, and optionally trim it to that text.
+    Expand(expand::Args),
     /// Join members that were trained apart into one model.
     Merge(merge::Args),
     /// Score translations against references: chrF, chrF++ and BLEU. Or score them under a model.
@@ -50,6 +56,8 @@ impl Cli {
             Command::Data(args) => data::run(args),
             Command::Train(args) => train::run(*args),
             Command::Recipes(args) => recipes::run(args),
+            Command::Import(args) => import::run(args),
+            Command::Expand(args) => expand::run(args),
             Command::Merge(args) => merge::run(args),
             Command::Score(args) => score::run(args),
             Command::Evaluate(args) => evaluate::run(args),

@@ -107,7 +107,7 @@ pub struct Args {
 /// The part of each batch that `--monolingual` takes in a recipe that makes no use of it.
 const DENOISED_SHARE: f64 = 0.2;
 
-fn monolingual(text: &str) -> Result<MonolingualSpec, &'static str> {
+pub(super) fn monolingual(text: &str) -> Result<MonolingualSpec, &'static str> {
     let (language, path) = text.split_once('=').ok_or("it must be a language, `=` and a file")?;
     Ok(MonolingualSpec { path: path.into(), language: language.into(), ..Default::default() })
 }
@@ -125,18 +125,19 @@ pub fn run(args: Args) -> Result<()> {
 /// Once the process's threads are started. An experiment calls it for each of its models.
 pub(super) fn train(args: Args) -> Result<()> {
     let started = Instant::now();
-    let init = args.init.as_deref().map(|path| models::open(Some(path))).transpose()?;
+    let mut init = args.init.as_deref().map(|path| models::open(Some(path))).transpose()?;
     let plan = args.plan(init.as_ref())?;
     plan.notes.iter().for_each(|note| eprintln!("{note}"));
     eprintln!("{}", plan.dataset.cleaning.to_string().trim_end());
     let devices = args.devices(&plan.recipe)?;
     let before = Before::measure(&args, &plan, init.as_ref())?;
-    let Plan { recipe, dataset, .. } = plan;
+    let Plan { mut recipe, dataset, .. } = plan;
+    let subwords = crate::subwords::prepare(&mut recipe, &dataset, &mut init)?;
 
     let settings = Settings {
         out: &args.out,
         init,
-        subwords: None,
+        subwords,
         devices,
         first_member: usize::from(args.first_member) - 1,
         force: args.force,

@@ -8,6 +8,8 @@ use anyhow::{Context, Result, bail, ensure};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
 use sha1::{Digest, Sha1};
+use ureq::tls::{Certificate, RootCerts, TlsConfig};
+use ureq::{config::ConfigBuilder, typestate::AgentScope};
 
 use crate::commands::UsageError;
 use crate::files;
@@ -65,22 +67,29 @@ pub enum Outcome {
     AlreadyThere,
 }
 
+/// The settings that every download starts from.
+pub fn agent_config() -> ConfigBuilder<AgentScope> {
+    // This fails only if the process already has a provider.
+    #[expect(deprecated, reason = "it lacks post-quantum key exchange; the files are public")]
+    let _ = rustls::crypto::ring::default_provider().install_default();
+    // The system's certificates include those of an institution's proxy or mirror.
+    let system = rustls_native_certs::load_native_certs().certs;
+    let roots = match &system[..] {
+        [] => RootCerts::WebPki,
+        some => some.iter().map(|der| Certificate::from_der(der).to_owned()).into(),
+    };
+    ureq::Agent::config_builder()
+        .tls_config(TlsConfig::builder().root_certs(roots).build())
+        .timeout_connect(Some(Duration::from_secs(30)))
+        .timeout_recv_response(Some(Duration::from_secs(60)))
+}
+
 pub struct Downloader(ureq::Agent);
 
 impl Default for Downloader {
     fn default() -> Self {
-        // This fails only if the process already has a provider.
-        #[expect(
-            deprecated,
-            reason = "it lacks post-quantum key exchange; files are public and hashed"
-        )]
-        let _ = rustls::crypto::ring::default_provider().install_default();
-        let config = ureq::Agent::config_builder()
-            .timeout_connect(Some(Duration::from_secs(30)))
-            .timeout_recv_response(Some(Duration::from_secs(60)))
-            // Enough for the largest file over a slow line.
-            .timeout_recv_body(Some(Duration::from_secs(3600)));
-        Self(config.build().into())
+        // Enough for the largest file over a slow line.
+        Self(agent_config().timeout_recv_body(Some(Duration::from_secs(3600))).build().into())
     }
 }
 

@@ -26,7 +26,7 @@ mod tally;
 use std::collections::HashSet;
 
 use anyhow::{Result, bail, ensure};
-use byteglot_core::text::{Language, language_code, prepare_pair};
+use byteglot_core::text::{Language, Spelling, language_code, prepare_pair};
 use rayon::prelude::*;
 
 pub use audit::{Fault, audit};
@@ -87,7 +87,11 @@ pub struct Dataset {
 
 /// The usual code of a language. The name of a column or tier stands for itself.
 pub fn canonical(language: &str) -> String {
-    language_code(language).unwrap_or_else(|| language.to_owned())
+    // NLLB has two scripts for each of these languages, and their usual codes mean the other one.
+    const SECOND_SCRIPTS: [&str; 6] =
+        ["ace_Arab", "bjn_Arab", "kas_Deva", "knc_Arab", "taq_Tfng", "zho_Hant"];
+    let code = language_code(language).filter(|_| !SECOND_SCRIPTS.contains(&language));
+    code.unwrap_or_else(|| language.to_owned())
 }
 
 impl Dataset {
@@ -212,12 +216,25 @@ fn learn_languages(
             "the recipe has rules for {key}, but no text in it"
         );
     }
-    let learn = |code: &&String| {
-        let spelling = repair::for_language(spec.spellings, code).cloned().unwrap_or_default();
-        let own = sides.iter().filter(|side| side.0 == *code);
-        Ok(Language::learn(code, spelling, own.flat_map(|side| side.1.iter())))
+    let learn = |code: &String, fallback: Spelling| {
+        let spelling = repair::for_language(spec.spellings, code).cloned().unwrap_or(fallback);
+        let own = sides.iter().filter(|side| side.0 == code);
+        Language::learn(code, spelling, own.flat_map(|side| side.1.iter()))
     };
-    Ok([spec.known_languages.to_vec(), in_parallel(&new, learn)?].concat())
+    // An imported model knows its languages by name alone, until it meets text in them.
+    let meet = |known: &Language| {
+        if !known.is_unseen() || sides.iter().all(|side| *side.0 != known.code) {
+            return Ok(known.clone());
+        }
+        let mut language = learn(&known.code, known.spelling.clone());
+        language.spelling.name = language.spelling.name.or(known.spelling.name.clone());
+        if language.spelling != known.spelling {
+            language.spelling.aliases.extend(known.spelling.aliases.iter().cloned());
+        }
+        Ok(language)
+    };
+    let new = in_parallel(&new, |code| Ok(learn(code, Spelling::default())))?;
+    Ok([in_parallel(spec.known_languages, meet)?, new].concat())
 }
 
 #[cfg(test)]

@@ -34,6 +34,7 @@ use byteglot_core::{
 use checkpoint::Checkpoint;
 pub use describe::is_begun;
 pub use folder::RunFolder;
+pub use generate::BACK_TRANSLATED;
 use generate::Generated;
 use indicatif::MultiProgress;
 use job::Job;

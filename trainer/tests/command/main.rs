@@ -1,10 +1,15 @@
 //! End-to-end tests through the built command, in one binary because linking burn is slow.
 
 mod adapt;
+mod checkpoints;
 mod corpora;
 mod evaluate;
+mod expand;
 mod experiment;
 mod fetch;
+mod hub;
+mod import;
+mod one_hot;
 mod released;
 mod score;
 mod support;

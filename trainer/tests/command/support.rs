@@ -4,7 +4,19 @@ use std::fs;
 use std::path::PathBuf;
 use std::process::{Command, Output};
 
+use byteglot_core::{cpu::CpuEngine, file::Model};
 use tempfile::TempDir;
+
+/// One row for each token of `target`, and one for its end.
+pub fn logits(model: &Model, source: &str, target: &str, [from, to]: [&str; 2]) -> Vec<f32> {
+    let ensemble = CpuEngine::new(model).ensemble;
+    pollster::block_on(ensemble.logits(source.as_bytes(), target.as_bytes(), from, to)).unwrap()
+}
+
+pub fn largest_difference(found: &[f32], expected: &[f32]) -> f32 {
+    assert_eq!(found.len(), expected.len());
+    found.iter().zip(expected).map(|(a, b)| (a - b).abs()).max_by(f32::total_cmp).unwrap()
+}
 
 pub struct Folder(TempDir);
 
@@ -26,13 +38,18 @@ impl Folder {
     }
 
     /// `arguments` are split at spaces.
-    pub fn run(&self, arguments: &str) -> Output {
+    pub fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_byteglot"));
         // A test's own server must be reached directly.
         for proxy in ["ALL_PROXY", "HTTP_PROXY", "HTTPS_PROXY"] {
             command.env_remove(proxy).env_remove(proxy.to_lowercase());
         }
-        command.args(arguments.split_whitespace()).current_dir(&self.0).output().unwrap()
+        command.args(arguments.split_whitespace()).current_dir(&self.0);
+        command
+    }
+
+    pub fn run(&self, arguments: &str) -> Output {
+        self.command(arguments).output().unwrap()
     }
 
     /// Gives standard output.
