@@ -86,7 +86,7 @@ fn describe(info: &Info) -> Result<String, fmt::Error> {
 
     writeln!(text, "\nLanguages")?;
     for LanguageInfo { code, name, own_name, spellings } in &info.languages {
-        write!(text, "  {code:5}{name}")?;
+        write!(text, "  {code:4} {name}")?;
         if let Some(own_name) = own_name.filter(|own_name| own_name != name) {
             write!(text, " ({own_name})")?;
         }
@@ -97,6 +97,11 @@ fn describe(info: &Info) -> Result<String, fmt::Error> {
     }
 
     writeln!(text, "\nDirections")?;
+    // NLLB has over 40,000.
+    let (count, is_long) = (info.directions.len(), info.directions.len() > 100);
+    if is_long {
+        writeln!(text, "  {count} in all; --json lists those that are not scored")?;
+    }
     for (from, to) in info.directions {
         let direction = format!("{from} → {to}");
         match card.scores_for(from, to) {
@@ -105,6 +110,7 @@ fn describe(info: &Info) -> Result<String, fmt::Error> {
                 "  {direction:11} chrF {:4.1}   (input copied {:4.1}, wrong lines {:4.1})",
                 scores.chrf, scores.copy_chrf, scores.wrong_lines_chrf
             )?,
+            None if is_long => {}
             None => writeln!(text, "  {direction:11} not scored")?,
         }
     }

@@ -2,7 +2,6 @@
 
 mod data;
 mod evaluate;
-mod expand;
 mod experiment;
 mod import;
 mod info;
@@ -37,7 +36,7 @@ enum Command {
     /// Convert a Hugging Face checkpoint: BART, mBART, mBART-50, M2M100 or NLLB.
     Import(import::Args),
     /// Give an imported model tags and characters for new text, and optionally trim it to that text.
-    Expand(expand::Args),
+    Expand(Box<train::expand::Args>),
     /// Join members that were trained apart into one model.
     Merge(merge::Args),
     /// Score translations against references: chrF, chrF++ and BLEU. Or score them under a model.
@@ -57,7 +56,7 @@ impl Cli {
             Command::Train(args) => train::run(*args),
             Command::Recipes(args) => recipes::run(args),
             Command::Import(args) => import::run(args),
-            Command::Expand(args) => expand::run(args),
+            Command::Expand(args) => train::expand::run(*args),
             Command::Merge(args) => merge::run(args),
             Command::Score(args) => score::run(args),
             Command::Evaluate(args) => evaluate::run(args),

@@ -1,5 +1,6 @@
 //! `byteglot train`
 
+pub mod expand;
 mod plan;
 mod verdict;
 
@@ -107,7 +108,7 @@ pub struct Args {
 /// The part of each batch that `--monolingual` takes in a recipe that makes no use of it.
 const DENOISED_SHARE: f64 = 0.2;
 
-pub(super) fn monolingual(text: &str) -> Result<MonolingualSpec, &'static str> {
+fn monolingual(text: &str) -> Result<MonolingualSpec, &'static str> {
     let (language, path) = text.split_once('=').ok_or("it must be a language, `=` and a file")?;
     Ok(MonolingualSpec { path: path.into(), language: language.into(), ..Default::default() })
 }

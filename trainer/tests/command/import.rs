@@ -138,6 +138,7 @@ fn languages_are_found_by_their_usual_names() {
         let folder = copy_of(family);
         let header = folder.import().header;
         assert_eq!((header.languages.len(), header.directions.len()), (count, count * (count - 1)));
+        assert!(folder.succeeds("info old.byteglot").lines().count() < count + 20);
         let json: Value = serde_json::from_slice(&folder.read("hf/tokenizer.json")).unwrap();
         let languages = byteglot_core::translator::Languages::new(&header);
         let token_of = |name: &str| {

@@ -1,17 +1,14 @@
-//! `byteglot expand`
+//! `byteglot expand`. It reads its text as `train` would, so it leaves out the same dev set.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use byteglot_core::{model::Layout, text::Language};
 use byteglot_formats::Encoding;
 
-use super::UsageError;
 use crate::{
-    data::{CorpusSpec, DataSpec, Dataset, MonolingualSpec, Selection},
-    files, models,
-    recipe::Recipe,
-    subwords,
+    data::{MonolingualSpec, Selection},
+    files, models, subwords,
 };
 
 #[derive(clap::Args)]
@@ -27,8 +24,11 @@ pub struct Args {
     to: Option<String>,
     #[command(flatten)]
     select: Selection,
+    /// Pairs that the vocabulary must not be fitted to [default: a sample held out of the data]
+    #[arg(long, value_name = "PATH", requires_all = ["from", "to"])]
+    dev: Option<PathBuf>,
     /// Untranslated text, one sentence a line. May be repeated
-    #[arg(long, value_name = "LANGUAGE=FILE", value_parser = super::train::monolingual)]
+    #[arg(long, value_name = "LANGUAGE=FILE", value_parser = super::monolingual)]
     monolingual: Vec<MonolingualSpec>,
     /// A recipe whose texts, spellings and cleaning to use
     #[arg(long, value_name = "NAME|FILE")]
@@ -51,22 +51,13 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     files::check_new(&args.out, args.force)?;
-    let (recipe, root) = args.recipe()?;
     let mut model = models::open(Some(&args.model))?;
     let name = args.model.display();
     ensure!(model.header.subwords.is_some(), "{name} reads bytes, so it needs no expanding");
-    let dataset = Dataset::load(&DataSpec {
-        corpora: &recipe.corpora,
-        monolingual: &recipe.monolingual,
-        dev: &recipe.dev,
-        spellings: &recipe.languages,
-        cleaning: &recipe.cleaning,
-        root: &root,
-        encoding: args.encoding.unwrap_or_default(),
-        known_languages: &model.header.languages,
-        // Training will set the same pairs aside, and a vocabulary must not be fitted to them.
-        hold_out: true,
-    })?;
+    let Args { data, from, to, select, dev, monolingual, corpora, encoding, .. } = args;
+    let recipe = Some(args.recipe.unwrap_or("adapt".into()));
+    let texts = super::Args { data, from, to, select, dev, monolingual, ..Default::default() };
+    let dataset = super::Args { recipe, corpora, encoding, ..texts }.plan(Some(&model))?.dataset;
     eprintln!("{}", dataset.cleaning.to_string().trim_end());
 
     subwords::expand(&mut model, &dataset).with_context(|| format!("cannot expand {name}"))?;
@@ -83,27 +74,4 @@ pub fn run(args: Args) -> Result<()> {
     let millions = Layout::new(&model.header.shape).parameters() as f64 / 1e6;
     eprintln!("Wrote {}, with {millions:.1} million parameters.", args.out.display());
     Ok(())
-}
-
-impl Args {
-    fn recipe(&self) -> Result<(Recipe, PathBuf)> {
-        let (mut recipe, folder) =
-            Recipe::find(self.recipe.as_deref().unwrap_or(Path::new("compact")))?;
-        if let (Some(from), Some(to), [first, others @ ..]) = (&self.from, &self.to, &self.data[..])
-        {
-            recipe.corpora.push(CorpusSpec {
-                with: others.iter().map(std::path::absolute).collect::<Result<_, _>>()?,
-                select: self.select.clone(),
-                ..CorpusSpec::new(std::path::absolute(first)?, from, to)
-            });
-        }
-        for text in &self.monolingual {
-            let path = std::path::absolute(&text.path)?;
-            recipe.monolingual.push(MonolingualSpec { path, ..text.clone() });
-        }
-        if recipe.corpora.is_empty() && recipe.monolingual.is_empty() {
-            bail!(UsageError("there is no text: give --data, --monolingual or --recipe".into()));
-        }
-        Ok((recipe, self.corpora.clone().unwrap_or(folder)))
-    }
 }
