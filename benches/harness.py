@@ -78,12 +78,18 @@ def run_peer(module: str, folder: Path, /, **job: Any) -> tuple[Any, float | Non
     return json.loads(finished.output), finished.peak_megabytes
 
 
-def parser(description: str | None) -> argparse.ArgumentParser:
+def bare_parser(description: str | None) -> argparse.ArgumentParser:
     arguments = argparse.ArgumentParser(
         description=description, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     built = BENCHES.parent / "target" / "release" / "byteglot"
     arguments.add_argument("--byteglot", type=Path, default=built, help="the command to measure")
+    return arguments
+
+
+def parser(description: str | None) -> argparse.ArgumentParser:
+    """For a benchmark that translates a dev set."""
+    arguments = bare_parser(description)
     arguments.add_argument("--from", dest="source", required=True, metavar="LANGUAGE")
     arguments.add_argument("--to", dest="target", required=True, metavar="LANGUAGE")
     arguments.add_argument("--dev", required=True, metavar="PREFIX", help="the text to translate")
