@@ -112,6 +112,11 @@ fn the_two_grids_of_ensembles_share_their_permuted_members() {
 }
 
 #[test]
+fn the_grid_of_subwords_runs() {
+    run_whole(&folder(), "subwords", 12, &["B-N", "T-E", "W-N", "W-M"]);
+}
+
+#[test]
 fn the_grid_of_joint_training_runs() {
     run_whole(&folder(), "joint", 6, &["T-HL", "T-H", "one pair each"]);
 }
@@ -119,6 +124,16 @@ fn the_grid_of_joint_training_runs() {
 #[test]
 fn the_grid_of_transfer_counts_the_pretraining() {
     run_whole(&folder(), "transfer", 6, &["F-E2", "T-E, as long in all"]);
+}
+
+#[test]
+fn the_grid_of_denoising_runs() {
+    run_whole(&folder(), "denoising", 9, &["expanded only", "multilingual", "bilingual"]);
+}
+
+#[test]
+fn the_grid_of_domains_runs() {
+    run_whole(&folder(), "domains", 6, &["mixture", "fine-tuned on news", "tags, for news"]);
 }
 
 /// Two systems that are quick to train, of which one learns the toy language.
