@@ -142,11 +142,12 @@ question = "Does <more> training help?"
 compare = [["long", "short"]]
 test = [{ path = "multi30k/train", from = "de", to = "en", lines = 8 }]
 system = [{ name = "short", share = 0.01 }, { name = "long", init = "short" }]
-tiny = { steps = 200, seeds = [1, 2], beam = 1 }
+tiny = { steps = 100, seeds = [1, 2], beam = 1 }
 [recipe]
 base = "tiny"
+dev_lines = 1
 corpus = [{ path = "multi30k/train", from = "de", to = "en", both_ways = false }]
-every_stage = { batch_bytes = 200, evaluations = 0 }
+every_stage = { batch_bytes = 150, evaluations = 0 }
 "#;
 
 #[test]
@@ -184,6 +185,32 @@ fn a_grid_goes_on_from_single_jobs_and_finds_a_real_difference() {
     folder.write("grid.toml", GRID.replace("init = \"short\"", "init = \"short\", share = 2"));
     for job in folder.succeeds(&format!("{grid} --list")).lines() {
         assert_eq!(job.contains("finished"), job.contains("short"), "{job}");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn ctrl_c_pauses_a_job_that_no_other_process_can_take_meanwhile() {
+    use std::io::{BufRead, BufReader};
+    use std::process::{Command, Stdio};
+
+    let (folder, grid) = (folder(), command("grid"));
+    folder.write("grid.toml", GRID.replace("share = 0.01", "share = 1000"));
+    for resumes in [false, true] {
+        let mut child = Command::new(env!("CARGO_BIN_EXE_byteglot"))
+            .args(grid.split(' '))
+            .current_dir(folder.path(""))
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
+        let mut log = BufReader::new(child.stderr.take().unwrap()).lines().map(Result::unwrap);
+        let first = log.find(|line| line.starts_with("member-1")).unwrap();
+        let second_process = folder.run(&format!("{grid} --job 1"));
+        Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap();
+        assert!(log.last().unwrap().starts_with("error: job 1: interrupted"));
+        assert_eq!(child.wait().unwrap().code(), Some(1));
+        assert_eq!(first.contains("resuming from step"), resumes, "{first}");
+        assert!(String::from_utf8_lossy(&second_process.stderr).contains("has taken that job"));
     }
 }
 
@@ -234,4 +261,21 @@ fn a_built_in_recipe_takes_other_text_and_skips_the_stages_that_have_none() {
             serde_json::json!([["de", "en"]])
         );
     }
+}
+
+#[test]
+fn f_e2_pretrains_on_some_of_its_corpora_and_fine_tunes_on_the_others() {
+    let folder = folder();
+    folder.write("mine.toml", "base = ['f-e2', 'parts/tiny.toml']\nevery_stage.epochs = 0.2");
+    folder.succeeds("train --recipe mine.toml --corpora corpora --device cpu --out m.byteglot");
+    let directions = ["gn", "nah", "quy", "shp"].map(|from| [from, "es"]);
+    assert_eq!(folder.json("info m.byteglot --json")["directions"], serde_json::json!(directions));
+
+    // A fifth of 60 lines of 16 bytes is two batches for each corpus that a stage reads.
+    let metrics = String::from_utf8(folder.read("m.byteglot.run/metrics.jsonl")).unwrap();
+    let points: Vec<Value> =
+        metrics.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let last_step =
+        |stage: &str| &points.iter().rfind(|point| point["stage"] == stage).unwrap()["step"];
+    assert_eq!([last_step("pretrain"), last_step("fine-tune")], [4, 4 + 8]);
 }
