@@ -8,7 +8,7 @@ use clap::ValueEnum;
 
 use crate::setup::{self, CHROMIUM, FIREFOX, npm_script, python_linter};
 use crate::shell::{Run, WITHOUT_GPU, cache, cargo, target_folder};
-use crate::wasm;
+use crate::{notices, wasm};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -27,6 +27,8 @@ pub struct Args {
 enum Step {
     /// rustfmt.
     Format,
+    /// The licences of the crates that we hand out.
+    Licences,
     /// ruff and mypy, on benches/.
     Python,
     /// The Rust tests, with GPU code on software Vulkan.
@@ -69,6 +71,9 @@ impl Step {
     fn run(self, args: &Args) -> Result<()> {
         match self {
             Step::Format => setup::rust_linters().and_then(|()| cargo("fmt --all --check").run()),
+            Step::Licences => [notices::COMMAND, notices::PAGE]
+                .into_iter()
+                .try_for_each(|selection| notices::collect(selection).map(drop)),
             Step::Python => python(),
             Step::Rust => rust(args),
             Step::Clippy => clippy(args),

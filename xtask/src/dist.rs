@@ -7,7 +7,9 @@ use anyhow::Result;
 
 use crate::setup::npm_script;
 use crate::shell::{Run, WITHOUT_GPU, cargo, program, root, target_folder};
-use crate::wasm;
+use crate::{notices, wasm};
+
+const NOTICES: &str = "NOTICES.txt";
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -17,11 +19,17 @@ pub struct Args {
     /// Leave out the command's archive.
     #[arg(long)]
     no_command: bool,
+    /// Leave out the site, the one-file page and the npm package.
+    #[arg(long, conflicts_with = "no_command")]
+    no_page: bool,
 }
 
 pub fn run(args: Args) -> Result<()> {
-    wasm::compile(!args.no_gpu)?;
-    npm_script("build", &["site", "single", "package"])?.run()?;
+    if !args.no_page {
+        wasm::compile(!args.no_gpu)?;
+        fs::write(root().join("web/generated").join(NOTICES), notices::collect(notices::PAGE)?)?;
+        npm_script("build", &["site", "single", "package"])?.run()?;
+    }
     if !args.no_command {
         archive_command(args.no_gpu)?;
     }
@@ -31,19 +39,34 @@ pub fn run(args: Args) -> Result<()> {
 
 fn archive_command(no_gpu: bool) -> Result<()> {
     cargo("build --release").args(WITHOUT_GPU.iter().filter(|_| no_gpu)).run()?;
-    let mut notices = Vec::new();
-    for entry in fs::read_dir(root())? {
-        let name = entry?.file_name().to_string_lossy().into_owned();
-        notices.extend((name.starts_with("LICENSE") || name == "README.md").then_some(name));
+    let name = format!("byteglot-{}-{ARCH}-{OS}", env!("CARGO_PKG_VERSION"));
+    let folder = target_folder().join(&name);
+    fs::create_dir_all(folder.join("completions"))?;
+    fs::create_dir_all(root().join("dist"))?;
+
+    let command = folder.join(format!("byteglot{EXE_SUFFIX}"));
+    fs::copy(target_folder().join(format!("release/byteglot{EXE_SUFFIX}")), &command)?;
+    for file in ["README.md", "LICENSE", "LICENSE-APACHE", "LICENSE-MIT"] {
+        fs::copy(root().join(file), folder.join(file))?;
     }
+    fs::copy(root().join("models/README.md"), folder.join("MODEL.md"))?;
+    fs::write(folder.join(NOTICES), notices::collect(notices::COMMAND)?)?;
+    program(&command).arg("manual").arg(folder.join("man")).run()?;
+    for (shell, file) in [
+        ("bash", "byteglot.bash"),
+        ("zsh", "_byteglot"),
+        ("fish", "byteglot.fish"),
+        ("powershell", "byteglot.ps1"),
+    ] {
+        let script = program(&command).args(["completions", shell]).read()?;
+        fs::write(folder.join("completions").join(file), script)?;
+    }
+
     // Windows has had tar since 2018, and it chooses the format by the name's ending.
     let ending = if cfg!(windows) { "zip" } else { "tar.gz" };
-    let name = format!("dist/byteglot-{}-{ARCH}-{OS}.{ending}", env!("CARGO_PKG_VERSION"));
     program("tar")
-        .args(["-caf", &name])
-        .args(notices)
-        .arg("-C")
-        .arg(target_folder().join("release"))
-        .arg(format!("byteglot{EXE_SUFFIX}"))
+        .args(["-caf", &format!("dist/{name}.{ending}"), "-C"])
+        .arg(target_folder())
+        .arg(name)
         .run()
 }

@@ -3,6 +3,7 @@
 mod check;
 mod cuda;
 mod dist;
+mod notices;
 mod serve;
 mod setup;
 mod shell;

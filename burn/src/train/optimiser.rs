@@ -28,6 +28,9 @@ const NEWTON_SCHULZ: [[f32; 3]; 4] = [
 /// The root mean square of a typical Adam update. Muon's is scaled to it, so one rate serves both.
 const ADAM_UPDATE_SIZE: f32 = 0.2;
 
+/// Fourth powers vanish in f32 below about its square, as they do once a small corpus is known by heart.
+const LEAST_BOUND: f32 = 1e-16;
+
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Method {
@@ -160,8 +163,8 @@ impl Update<'_> {
             let mut gram =
                 self.gram(if tall { matrix.clone().transpose() } else { matrix.clone() });
             // The fourth root of Σσ⁴ bounds the largest σ more tightly than the usual root of Σσ².
-            let bound =
-                (step == 0).then(|| (gram.clone().square().sum().sqrt() + 1e-30).reshape([1, 1]));
+            let bound = (step == 0)
+                .then(|| (gram.clone().square().sum().sqrt() + LEAST_BOUND).reshape([1, 1]));
             if let Some(bound) = &bound {
                 gram = gram / bound.clone();
             }
@@ -196,6 +199,27 @@ impl Update<'_> {
                 factor.dims()[0],
             )),
             Hardware::Tensors { .. } => self.product(factor.clone(), factor.transpose()),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_vanishing_gradient_never_makes_a_larger_step() {
+        let (optimiser, hardware) = (Optimiser::default(), Hardware::cpu(false));
+        let update =
+            Update { optimiser: &optimiser, hardware: &hardware, learning_rate: 1.0, step: 1 };
+        let mut rng = fastrand::Rng::with_seed(1);
+        for power in 0..45 {
+            let values = (0..32 * 48).map(|_| (rng.f32() - 0.5) * 0.1f32.powi(power)).collect();
+            let step =
+                update.orthogonalise(Tensor::from_primitive::<Flex>(matrix(values, 48)), 1.0);
+            // It has 32 singular values, none much above one.
+            let squares: f32 = step.square().sum().into_scalar();
+            assert!(squares < 40.0, "{squares} at 1e-{power}");
         }
     }
 }

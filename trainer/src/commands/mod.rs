@@ -8,6 +8,7 @@ mod info;
 mod merge;
 mod recipes;
 mod score;
+mod shell;
 mod train;
 mod translate;
 
@@ -45,6 +46,10 @@ enum Command {
     Evaluate(evaluate::Args),
     /// Train and compare a grid of recipes and seeds.
     Experiment(experiment::Args),
+    /// Print the script that completes this command in a shell.
+    Completions(shell::CompletionsArgs),
+    /// Write the man pages.
+    Manual(shell::ManualArgs),
 }
 
 impl Cli {
@@ -61,6 +66,8 @@ impl Cli {
             Command::Score(args) => score::run(args),
             Command::Evaluate(args) => evaluate::run(args),
             Command::Experiment(args) => experiment::run(args),
+            Command::Completions(args) => shell::completions(args),
+            Command::Manual(args) => shell::manual(args),
         }
     }
 }

@@ -24,3 +24,15 @@ fn wrong_usage_exits_with_2() {
         .unwrap();
     assert_eq!(output.status.code(), Some(2));
 }
+
+#[test]
+fn shells_and_man_know_the_options() {
+    let folder = support::Folder::new();
+    for shell in ["bash", "zsh", "fish", "powershell"] {
+        assert!(folder.succeeds(&format!("completions {shell}")).contains("glossary"), "{shell}");
+    }
+    folder.succeeds("manual man");
+    assert!(
+        String::from_utf8(folder.read("man/byteglot-translate.1")).unwrap().contains("glossary")
+    );
+}
