@@ -1,6 +1,7 @@
 //! What is in a corpus and what is wrong with it, for the person who can put it right.
 
 mod characters;
+mod estimate;
 mod sections;
 mod slips;
 mod spellings;
@@ -12,6 +13,7 @@ use serde::Serialize;
 
 use self::{
     characters::Character,
+    estimate::Usable,
     slips::Slip,
     spellings::{Habit, Variants},
 };
@@ -72,15 +74,12 @@ impl Check {
     /// `pairs` must not be empty.
     pub fn new(pairs: &[Pair], reading: ReadReport, dev: Option<&[Pair]>) -> Self {
         let mut faults: BTreeMap<Fault, Found> = BTreeMap::new();
-        let (mut usable, mut sentences) = (0, 0);
+        let mut usable = Usable::default();
         for (pair, fault) in
             pairs.iter().zip(audit(pairs, &reading.languages, dev.unwrap_or_default()))
         {
             let Some(fault) = fault else {
-                usable += 1;
-                sentences += usize::from(
-                    pair.source.matches(' ').count() + pair.target.matches(' ').count() > 3,
-                );
+                usable.add(pair);
                 continue;
             };
             let found = faults.entry(fault).or_default();
@@ -99,7 +98,7 @@ impl Check {
             rayon::join(|| side(from, |pair| &pair.source), || side(to, |pair| &pair.target));
         Self {
             pairs: pairs.len(),
-            usable,
+            usable: usable.pairs,
             files: pairs
                 .chunk_by(|a, b| a.place.file == b.place.file)
                 .map(|file| (file[0].place.file.to_string(), file.len()))
@@ -108,7 +107,7 @@ impl Check {
             sides: sides.into(),
             faults,
             slips: slips::find(pairs),
-            estimate: estimate(usable, sentences),
+            estimate: usable.estimate(),
             mismatch: slips::mismatch(pairs),
             reading,
         }
@@ -154,28 +153,4 @@ fn histogram(lengths: &[usize], most: usize) -> Vec<(String, f64)> {
     let mut bars: Vec<_> = (0..=most / width).map(|bar| ((bar * width).to_string(), 0.0)).collect();
     lengths.iter().for_each(|length| bars[length.min(&most) / width].1 += 1.0);
     bars
-}
-
-/// A rule of thumb, by orders of magnitude.
-fn estimate(usable: usize, sentences: usize) -> String {
-    let outlook = match sentences {
-        0..500 => {
-            "That is too little to translate new sentences. A model will repeat what it has seen; a glossary and the page's search of examples will serve better."
-        }
-        500..3_000 => {
-            "Starting from the shipped model (--init default), expect common words and short, familiar phrases to come out right, and most new sentences wrong."
-        }
-        3_000..20_000 => {
-            "Starting from the shipped model (--init default), expect rough drafts of short sentences on the same subjects. A speaker will have to correct nearly all of them."
-        }
-        20_000..200_000 => {
-            "Expect the gist of everyday sentences on the same subjects, and drafts worth correcting. Other subjects will be much worse."
-        }
-        _ => {
-            "Expect useful drafts on the same subjects. Training time will limit quality more than the amount of text does."
-        }
-    };
-    format!(
-        "{usable} pairs are usable, and {sentences} of them are more than a word or two. {outlook}"
-    )
 }

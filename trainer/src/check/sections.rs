@@ -110,7 +110,7 @@ impl Check {
             section(title, "Lengths are in characters.", &headings, self.sides.iter().map(size)),
             Section {
                 title: "What to expect".into(),
-                text: format!("{} {unseen}", self.estimate),
+                text: format!("{}\n{unseen}", self.estimate),
                 ..Section::default()
             },
             section(

@@ -67,6 +67,9 @@ fn check_finds_nothing_in_a_sound_corpus() {
     let report = check(&TempDir::new().unwrap(), &sentences(400), "");
     assert_eq!(report["usable"], 400);
     assert_eq!(report["slips"], serde_json::json!([]));
+    assert!(report["estimate"].as_str().unwrap().contains("600 Awajún sentences"));
+    let report = check(&TempDir::new().unwrap(), &sentences(40), "");
+    assert!(report["estimate"].as_str().unwrap().contains("too little"));
 }
 
 #[test]
