@@ -8,7 +8,11 @@ use std::{
 
 use anyhow::{Context, Result, bail};
 use indicatif::{ProgressBar, ProgressStyle};
-use ureq::{Body, config::RedirectAuthHeaders, http::Response};
+use ureq::{
+    Body,
+    config::RedirectAuthHeaders,
+    http::{Method, Request, Response},
+};
 
 use crate::{data::fetch, files};
 
@@ -86,7 +90,8 @@ impl Snapshot {
             revision: BRANCH.into(),
             token: token.map(|token| token.trim().to_owned()),
         };
-        let response = match (download.get("config.json"), cached()) {
+        // Some mirrors name the commit only in answer to HEAD.
+        let response = match (download.ask(Method::HEAD, "config.json"), cached()) {
             (Ok(response), _) => response,
             (Err(error), Some(cached)) => {
                 eprintln!("warning: using the copy in the cache, as {endpoint} failed: {error}");
@@ -109,12 +114,13 @@ impl Snapshot {
 }
 
 impl Download {
-    fn get(&self, file: &str) -> Result<Response<Body>, ureq::Error> {
-        let request = self.agent.get(format!("{}/{}/{file}", self.url, self.revision));
-        match &self.token {
-            Some(token) => request.header("Authorization", format!("Bearer {token}")).call(),
-            None => request.call(),
+    fn ask(&self, method: Method, file: &str) -> Result<Response<Body>, ureq::Error> {
+        let url = format!("{}/{}/{file}", self.url, self.revision);
+        let mut request = Request::builder().method(method).uri(url);
+        if let Some(token) = &self.token {
+            request = request.header("Authorization", format!("Bearer {token}"));
         }
+        self.agent.run(request.body(())?)
     }
 
     /// Afterwards `path` holds the whole file, if the model has one of that name.
@@ -124,7 +130,7 @@ impl Download {
             return Ok(());
         }
         let save = || {
-            let body = match self.get(file) {
+            let body = match self.ask(Method::GET, file) {
                 Err(ureq::Error::StatusCode(404)) => return Ok(()),
                 response => response?.into_body(),
             };

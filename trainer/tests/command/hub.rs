@@ -14,7 +14,7 @@ use crate::{checkpoints::copy_of, support::Folder};
 const COMMIT: &str = "0123456789abcdef0123456789abcdef01234567";
 
 /// Serves `files` as the private model `us/tiny`, with the weights behind a redirect, and `missing`
-/// bytes short. Gives its address, and the names of the files that it sent.
+/// bytes short. Gives its address, and the names that it was asked for.
 fn serve(files: PathBuf, missing: usize) -> (String, mpsc::Receiver<String>) {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("http://{}", listener.local_addr().unwrap());
@@ -34,12 +34,14 @@ fn serve(files: PathBuf, missing: usize) -> (String, mpsc::Receiver<String>) {
                 _ => ("404 Not Found", vec![]),
             };
             sender.send(name.to_owned()).ok();
-            let headers =
-                format!("X-Repo-Commit: {COMMIT}\r\nLocation: /large/{name}\r\nConnection: close");
+            let is_head = head[0].starts_with("HEAD");
+            let commit = if is_head { format!("X-Repo-Commit: {COMMIT}\r\n") } else { "".into() };
+            let headers = format!("{commit}Location: /large/{name}\r\nConnection: close");
             let head =
                 format!("HTTP/1.1 {status}\r\n{headers}\r\nContent-Length: {}\r\n\r\n", body.len());
             let length = body.len() - if place == "/large" { missing } else { 0 };
-            stream.write_all(&[head.as_bytes(), &body[..length]].concat()).ok();
+            let body = if is_head { &[] } else { &body[..length] };
+            stream.write_all(&[head.as_bytes(), body].concat()).ok();
         }
     });
     (url, sent)
