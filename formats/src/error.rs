@@ -4,6 +4,8 @@ use std::{fmt, io, sync::Arc};
 
 use serde::Serialize;
 
+use crate::fields::Field;
+
 /// A line of a file, or a row of a spreadsheet.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Place {
@@ -40,6 +42,14 @@ pub enum ErrorKind {
     Misaligned,
 }
 
+/// A column, tier or language of a file, which a user could name to cure an [`Error`].
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Choice {
+    pub name: String,
+    /// How its first text starts.
+    pub sample: String,
+}
+
 /// A refusal, which reads as one line: `file:line: cause`.
 #[derive(Clone, Debug, thiserror::Error)]
 pub struct Error {
@@ -47,17 +57,25 @@ pub struct Error {
     pub file: Option<String>,
     pub line: Option<usize>,
     pub cause: String,
+    /// Those that `cause` lists, for an interface that offers them.
+    pub choices: Vec<Choice>,
 }
 
 pub(crate) type Result<T> = std::result::Result<T, Error>;
 
 impl Error {
     pub(crate) fn new(kind: ErrorKind, cause: impl fmt::Display) -> Self {
-        Self { kind, file: None, line: None, cause: cause.to_string() }
+        Self { kind, file: None, line: None, cause: cause.to_string(), choices: Vec::new() }
     }
 
     pub(crate) fn malformed(cause: impl fmt::Display) -> Self {
         Self::new(ErrorKind::Malformed, cause)
+    }
+
+    pub(crate) fn offering(self, fields: &[Field]) -> Self {
+        let filled = fields.iter().filter(|field| field.count > 0);
+        let choice = |field: &Field| Choice { name: field.label(), sample: field.sample.clone() };
+        Self { choices: filled.map(choice).collect(), ..self }
     }
 
     pub(crate) fn at_line(mut self, line: usize) -> Self {

@@ -21,7 +21,7 @@ mod syntax;
 pub use corpus::{Pair, ReadOptions, ReadReport, Skipped, glossary_from_bytes, pairs_from_bytes};
 pub use decode::{Encoding, Line, TextReader, decode};
 pub use document::{Document, DocumentOptions, MAX_DOCUMENT_BYTES, is_document};
-pub use error::{Error, ErrorKind, Place};
+pub use error::{Choice, Error, ErrorKind, Place};
 pub use export::{write_tmx, write_tsv};
 #[cfg(feature = "files")]
 pub use files::{open_text, read_corpus, read_glossary, read_lines, read_pairs};

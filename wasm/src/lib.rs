@@ -1,6 +1,7 @@
 //! byteglot for JavaScript. This crate only converts values and errors: structured ones cross as
 //! JSON, and web/src/engine/types.ts describes them.
 
+mod failure;
 #[cfg(feature = "files")]
 pub mod files;
 #[cfg(any(feature = "cpu", feature = "gpu"))]
@@ -9,6 +10,8 @@ mod summary;
 pub mod translator;
 
 use wasm_bindgen::prelude::*;
+
+use crate::failure::Failure;
 
 #[wasm_bindgen]
 extern "C" {
@@ -22,6 +25,6 @@ fn log_panics() {
     std::panic::set_hook(Box::new(|panic| log_error(&panic.to_string())));
 }
 
-fn json(value: &impl serde::Serialize) -> Result<String, JsError> {
+fn json(value: &impl serde::Serialize) -> Result<String, Failure> {
     Ok(serde_json::to_string(value)?)
 }

@@ -1,29 +1,35 @@
 //! Translation, with the same interface on the CPU and on WebGPU.
 
+use std::ops::Range;
+
 #[cfg(feature = "gpu")]
 use byteglot_burn::BurnEngine as DeviceEngine;
 #[cfg(not(feature = "gpu"))]
 use byteglot_core::cpu::CpuEngine as DeviceEngine;
 use byteglot_core::file::{Header, Index, LoadError};
 use byteglot_core::search::{Engine, Hypothesis, Request, SearchError, SearchOptions};
-use byteglot_core::text::{join_wrapped_lines, looks_wrapped};
-use byteglot_core::translator::{self, Options, Translation, Warning};
-use serde_json::json;
+use byteglot_core::text::{join_wrapped_lines, looks_wrapped, segments};
+use byteglot_core::translator::{self, AUTO, Options, Translation, Warning};
+use serde::Serialize;
 use wasm_bindgen::prelude::*;
 
+use crate::failure::Failure;
 use crate::json;
 use crate::summary::summary;
 
 #[cfg(feature = "gpu")]
-async fn start_engine(header: &Header) -> Result<DeviceEngine, JsError> {
-    let gpu = byteglot_burn::gpu::best().await.map_err(|cause| JsError::new(&cause))?;
+async fn start_engine(header: &Header) -> Result<DeviceEngine, Failure> {
+    let gpu = byteglot_burn::gpu::best().await.map_err(|cause| Failure::new("other", &cause))?;
     Ok(DeviceEngine::empty(header, &gpu.device))
 }
 
 #[cfg(not(feature = "gpu"))]
-async fn start_engine(header: &Header) -> Result<DeviceEngine, JsError> {
+async fn start_engine(header: &Header) -> Result<DeviceEngine, Failure> {
     Ok(DeviceEngine::empty(header))
 }
+
+/// A text's language is told from its start, so an outline need not prepare all of a long one.
+const SAMPLE_BYTES: usize = 8000;
 
 /// Finds nothing, at once. Translating with it gives everything about a text but its translation.
 struct DryRun;
@@ -52,6 +58,22 @@ pub fn join_lines(text: &str) -> String {
     join_wrapped_lines(text)
 }
 
+/// Part of a file, which JavaScript hands over a little at a time.
+#[wasm_bindgen]
+pub struct Bytes(Vec<u8>);
+
+#[wasm_bindgen]
+impl Bytes {
+    #[wasm_bindgen(constructor)]
+    pub fn with_capacity(capacity: usize) -> Bytes {
+        Bytes(Vec::with_capacity(capacity))
+    }
+
+    pub fn append(&mut self, more: &[u8]) {
+        self.0.extend_from_slice(more);
+    }
+}
+
 #[wasm_bindgen]
 pub struct Translator {
     index: Index,
@@ -62,7 +84,7 @@ pub struct Translator {
 #[wasm_bindgen]
 impl Translator {
     /// Reads the header of a model file that is `file_bytes` long. Members are added afterwards.
-    pub async fn open(start: Vec<u8>, file_bytes: f64) -> Result<Translator, JsError> {
+    pub async fn open(start: Vec<u8>, file_bytes: f64) -> Result<Translator, Failure> {
         let index = Index::read(&start)?;
         index.check_length(file_bytes as u64)?;
         let header = &index.header;
@@ -71,7 +93,7 @@ impl Translator {
         Ok(Translator { index, translator, dry_run })
     }
 
-    pub fn summary(&self) -> Result<String, JsError> {
+    pub fn summary(&self) -> Result<String, Failure> {
         json(&summary(&self.index, self.translator.languages()))
     }
 
@@ -89,8 +111,8 @@ impl Translator {
 
     /// Checks and loads the file's next member.
     #[wasm_bindgen(js_name = addMember)]
-    pub fn add_member(&mut self, bytes: Vec<u8>) -> Result<(), JsError> {
-        let member = self.index.read_member(self.members(), &bytes)?;
+    pub fn add_member(&mut self, bytes: Bytes) -> Result<(), Failure> {
+        let member = self.index.read_member(self.members(), &bytes.0)?;
         // wasm memory never shrinks, so the file's copy goes before the engine makes its own.
         drop(bytes);
         self.translator.engine_mut().add_member(&member);
@@ -103,26 +125,40 @@ impl Translator {
     }
 
     /// Each text's language, warnings and sentences, so that workers can share the sentences.
-    pub async fn outline(&self, texts: Vec<String>, options: &str) -> Result<String, JsError> {
-        let drafts = translate_all(&self.dry_run, &texts, options).await?;
-        let outlines = drafts.into_iter().zip(&texts).map(|(mut draft, text)| {
-            draft.warnings.retain(|warning| *warning != Warning::Unfinished);
-            let Translation { from, to, via, warnings, sentences, .. } = draft;
-            let ranges: Vec<_> = sentences.into_iter().map(|sentence| sentence.source).collect();
-            json!({
-                "from": from,
-                "to": to,
-                "via": via,
-                "warnings": warnings,
-                "looksWrapped": looks_wrapped(text),
-                "ranges": ranges,
-            })
-        });
-        json(&outlines.collect::<Vec<_>>())
+    pub async fn outline(&self, texts: Vec<String>, options: &str) -> Result<String, Failure> {
+        let options: Options = serde_json::from_str(options)?;
+        let mut outlines = Vec::new();
+        for text in &texts {
+            let sample = &text[..text.floor_char_boundary(SAMPLE_BYTES)];
+            let Translation { from, to, via, mut warnings, .. } =
+                self.dry_run.translate(sample, &options).await?;
+            let language = self.dry_run.languages().find(&from)?;
+            let is_copied = from == to && options.from.eq_ignore_ascii_case(AUTO);
+            let ranges = if is_copied { Vec::new() } else { segments(text, language) };
+            warnings.retain(|warning| match warning {
+                Warning::Unfinished => false,
+                Warning::ForeignScript => ranges.is_empty(),
+                _ => true,
+            });
+            let (looks_wrapped, ranges) = (looks_wrapped(text), in_utf16(text, ranges));
+            outlines.push(Outline { from, to, via, warnings, looks_wrapped, ranges });
+        }
+        json(&outlines)
     }
 
-    pub async fn translate(&self, texts: Vec<String>, options: &str) -> Result<String, JsError> {
-        json(&translate_all(&self.translator, &texts, options).await?)
+    pub async fn translate(
+        &mut self,
+        texts: Vec<String>,
+        options: &str,
+    ) -> Result<String, Failure> {
+        let options: Options = serde_json::from_str(options)?;
+        let mut translations = self.translator.translate_all(&texts, &options).await?;
+        for (translation, text) in translations.iter_mut().zip(&texts) {
+            translation.count_in_utf16(text);
+        }
+        // This empties the translator's cache. The caller keeps one for all its workers.
+        self.translator.engine_mut();
+        json(&translations)
     }
 
     /// The translation of `sentence` that begins with `start`.
@@ -131,20 +167,29 @@ impl Translator {
         sentence: &str,
         start: &str,
         options: &str,
-    ) -> Result<String, JsError> {
+    ) -> Result<String, Failure> {
         let options: Options = serde_json::from_str(options)?;
         Ok(self.translator.complete(sentence, start, &options).await?.text)
     }
 }
 
-async fn translate_all(
-    translator: &translator::Translator<impl Engine>,
-    texts: &[String],
-    options: &str,
-) -> Result<Vec<Translation>, JsError> {
-    let mut translations = translator.translate_all(texts, &serde_json::from_str(options)?).await?;
-    for (translation, text) in translations.iter_mut().zip(texts) {
-        translation.count_in_utf16(text);
-    }
-    Ok(translations)
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Outline {
+    from: String,
+    to: String,
+    via: Option<String>,
+    warnings: Vec<Warning>,
+    looks_wrapped: bool,
+    ranges: Vec<Range<usize>>,
+}
+
+/// Ranges of bytes, in rising order, as ranges of a JavaScript string.
+fn in_utf16(text: &str, ranges: Vec<Range<usize>>) -> Vec<Range<usize>> {
+    let (mut bytes, mut units) = (0, 0);
+    let mut convert = |position| {
+        units += text[std::mem::replace(&mut bytes, position)..position].encode_utf16().count();
+        units
+    };
+    ranges.into_iter().map(|range| convert(range.start)..convert(range.end)).collect()
 }

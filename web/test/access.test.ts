@@ -4,7 +4,7 @@ import axe from "axe-core";
 import type { Page } from "playwright-core";
 import { en, type Key } from "../src/page/strings/en";
 import { es } from "../src/page/strings/es";
-import { correct, ready, result, sees, translate, upload, visit } from "./support/browser";
+import { correct, ready, result, sees, setting, translate, upload, visit } from "./support/browser";
 import { scratchFile } from "./support/toy";
 
 async function assertUsable(page: Page, screen: string): Promise<void> {
@@ -37,6 +37,9 @@ for (const [name, options] of Object.entries(LOOKS)) {
     await upload(page, "#choose-document", scratchFile("note.txt", "Zupi wapu kwak."));
     await page.waitForSelector("#save-document");
     await assertUsable(page, "documents");
+    await page.click("#side-by-side button");
+    await assertUsable(page, "a document's review");
+    await page.keyboard.press("Escape");
     await page.click('[data-view="library"]');
     await upload(page, "#load-corpus", scratchFile("empty.tmx", ""));
     await page.waitForSelector(".failure");
@@ -78,6 +81,16 @@ test("changing the interface's language keeps the typed text", async (t) => {
   await ready(page);
   await sees(page, "Funciona sin conexión");
   assert.equal(await page.inputValue("#source"), "Kuku");
+});
+
+test("the page is dark or light as the system is, unless the user chooses", async (t) => {
+  const { page } = await visit(t, { colorScheme: "dark" });
+  const scheme = () => page.evaluate(() => getComputedStyle(document.body).colorScheme);
+  assert.equal(await scheme(), "dark");
+  await setting(page, "theme", "light");
+  assert.equal(await scheme(), "light");
+  await page.reload();
+  assert.equal(await scheme(), "light");
 });
 
 test("each Spanish message has the same blanks as its English one", () => {

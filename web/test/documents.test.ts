@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
+import { readFileSync, truncateSync } from "node:fs";
 import { basename, join } from "node:path";
 import { test } from "node:test";
 import { crc32, inflateRawSync } from "node:zlib";
-import { button, download, sees, upload, visit } from "./support/browser";
-import { native, SCRATCH, scratchFile, sentences, TOY } from "./support/toy";
+import { button, download, sees, translate, upload, visit } from "./support/browser";
+import { MODEL, native, SCRATCH, scratchFile, sentences, TOY } from "./support/toy";
 
 const [A, B] = ["Kuku xiki mixi.", "Zupi wapu kwak."];
 
@@ -63,24 +63,73 @@ test("a document comes back as the command would write it, and is shown side by 
   }
 });
 
-test("a bad document is refused by name, and the options cure what they can", async (t) => {
+test("a bad document is refused by name, in Spanish too", async (t) => {
+  const { page } = await visit(t, { locale: "es" });
+  await button(page, "Documentos").click();
+  const refusals: [string, string | Buffer, RegExp][] = [
+    ["cut.docx", DOCUMENTS["letter.docx"].subarray(0, 99), /^cut.docx: El archivo está dañado/],
+    ["torn.eaf", "<a>\n</b>", /^torn.eaf, línea 2: El archivo está dañado/],
+    ["wide.csv", "a,".repeat(100_000), /^wide.csv, línea 1: Es demasiado grande/],
+    ["memory.tmx", "<tmx/>", /^memory.tmx: Este tipo de archivo no se puede usar/],
+  ];
+  for (const [name, content, message] of refusals) {
+    await upload(page, "#choose-document", scratchFile(name, content));
+    await sees(page, message, ".failure");
+  }
+  const huge = scratchFile("huge.odt", "");
+  truncateSync(huge, 201 << 20);
+  await upload(page, "#choose-document", huge);
+  await sees(page, "huge.odt: Pesa más de 200 MB", ".failure");
+});
+
+test("the page asks for a missing encoding or column, and options can change either", async (t) => {
   const { page } = await visit(t);
   await button(page, "Documents").click();
-  await upload(
-    page,
-    "#choose-document",
-    scratchFile("cut.docx", DOCUMENTS["letter.docx"].subarray(0, 99)),
-  );
-  await sees(page, "cut.docx", ".failure");
-
-  const table = Buffer.from(`nota,frase\nuno,${A}\nñ,${B}\n`, "latin1");
+  const table = Buffer.from(`frase,oración\n${A},${B}\n`, "latin1");
   await upload(page, "#choose-document", scratchFile("old.csv", table));
-  await sees(page, "old.csv, line 3", ".failure");
-  await page.selectOption("#encoding", "windows-1252");
-  await page.fill("#column", "frase");
-  await page.click("#retry-document");
+  await sees(page, "old.csv, line 1", ".failure");
+  await button(page, "Read it as Windows-1252").click();
+  await button(page, `oración: ${B}`).click();
   await sees(page, native(B), "#side-by-side");
   assert.equal(await page.locator(".failure").count(), 0);
+
+  await page.click("#document-options summary");
+  await page.fill("#column", "frase");
+  await page.click("#retry-document");
+  await sees(page, native(A), "#side-by-side");
+});
+
+test("a document in the other language can be turned round", async (t) => {
+  const { page } = await visit(t);
+  await button(page, "Documents").click();
+  const spanish = "El perro mira al gato siempre. El mono busca al pato.";
+  await upload(page, "#choose-document", scratchFile("other.txt", spanish));
+  await button(page, "Translate from Spanish").click();
+  await sees(page, native(spanish, [], MODEL, "es", TOY), "#side-by-side");
+});
+
+test("a sentence is corrected in the side-by-side view, and saved with the document", async (t) => {
+  const { page } = await visit(t);
+  await translate(page, A);
+  await button(page, "Documents").click();
+  await upload(page, "#choose-document", scratchFile("story.txt", `${A} ${B}\n${B}\n`));
+  await page.locator("#side-by-side .sentence").nth(1).click();
+  await sees(page, "Sentence 2 of 2", "#review-dialog");
+  await page.fill("#draft", "Otra cosa.");
+  await page.click("#keep");
+  await sees(page, "your correction", "#alternatives");
+  await page.click("#close-review");
+  const saved = async () => readFileSync(await download(page, "#save-document"), "utf8");
+  assert.equal(await saved(), `${native(A)} Otra cosa.\nOtra cosa.\n`);
+
+  await button(page, "My data").click();
+  await button(page, `Remove ${B}`).click();
+  await sees(page, "Removed:");
+  await button(page, "Documents").click();
+  assert.equal(await saved(), native(`${A} ${B}\n${B}\n`));
+  await button(page, "Text").click();
+  await page.click("#open-review");
+  await sees(page, A, "#text-extras #review-source");
 });
 
 test("a long document shows progress and can be cancelled", async (t) => {

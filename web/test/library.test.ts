@@ -94,7 +94,7 @@ test("the user's corpus gives exact matches first, and close examples", async (t
   const rows = PAIRS.map(({ toy, spanish }) => `${spanish.replace("El", "Un")}\t${toy}\r\n`);
   await button(page, "My data").click();
   await upload(page, "#load-corpus", scratchFile("wrong.tsv", "fr\tde\nchat\tKatze\n"));
-  await sees(page, /wrong\.tsv/, ".failure");
+  await sees(page, "wrong.tsv: which of these is in Toy?");
   await upload(page, "#load-corpus", scratchFile("ours.tsv", `es\t${TOY}\r\n${rows.join("")}`));
   await sees(page, `Sentence pairs: ${PAIRS.length}.`);
   await page.reload();
@@ -107,6 +107,37 @@ test("the user's corpus gives exact matches first, and close examples", async (t
   await sees(page, "Un mono llama al toro siempre.", "#examples li:first-child");
   await page.selectOption("#from", "es");
   assert.equal(await translate(page, "Un pato sigue al mono."), "Kwak tuzi zupi.");
+});
+
+test("an old table with other headings is read after two questions, and its gaps are told", async (t) => {
+  const { page } = await visit(t, { locale: "es" });
+  await button(page, "Mis datos").click();
+  const rows =
+    "texto;hablante;traducción\nKuku zik.;Ana;¿Qué perro?\nMixi.;Eva;\nKuku zik.;Eva;Otro.\n";
+  const path = scratchFile("excel.csv", Buffer.from(rows, "latin1"));
+  for (const opener of ["#import-corrections", "#load-corpus"]) {
+    await upload(page, opener, path);
+    await button(page, "Leerlo como Windows-1252").click();
+    await button(page, "texto: Kuku zik.").click();
+    await sees(page, "está en español?");
+    await button(page, "traducción: ¿Qué perro?").click();
+    await sees(page, "La primera: «Kuku zik.» (Toy) → «¿Qué perro?» (español)");
+    await sees(page, "Omitidas por no tener traducción: 1; la primera, en la línea 3.");
+    if (opener === "#import-corrections") await sees(page, "se conservó la primera: 1.");
+  }
+});
+
+test("a long glossary can be searched, and a removal undone", async (t) => {
+  const { page } = await visit(t);
+  await button(page, "My data").click();
+  const terms = ["tawĩ\tniño", ...sentences(30).map((term) => `${term}\tcosa`)];
+  await upload(page, "#import-glossary", scratchFile("many.tsv", terms.join("\n")));
+  await sees(page, "Show more (21 left)");
+  await page.fill("#glossary-search", "NINO");
+  await button(page, "Remove tawĩ").click();
+  await page.locator("#glossary-list tbody tr").first().waitFor({ state: "detached" });
+  await button(page, "Undo").click();
+  await sees(page, "niño", "#glossary-list");
 });
 
 test("among 100,000 pairs, a sentence with one word changed finds its original", () => {

@@ -191,41 +191,6 @@ test("an update is taken whole or not at all, and keeps the user's data", async 
   assert.deepEqual(await storedNames(page), requiredNames(host.folder));
 });
 
-test("another model is opened, remembered and forgotten, and a bad one changes nothing", async (t) => {
-  const { page } = await visit(t);
-  const whole = readFileSync(MODEL);
-  const altered = Buffer.from(whole).fill(7, whole.length - 9);
-  const refusals: [string | Buffer, string][] = [
-    ["", "is empty"],
-    ["<!doctype html>", "web page, not a model"],
-    [whole.subarray(0, -1), "cut short"],
-    [altered, "member 2 does not match its checksum"],
-  ];
-  for (const [content, cause] of refusals) {
-    await page.click("#open-settings");
-    await upload(page, "#choose-model", scratchFile("bad.byteglot", content));
-    await sees(page, new RegExp(`bad.byteglot: .*${cause}`));
-  }
-  assert.equal(await translate(page, TEXT), EXPECTED);
-
-  await page.evaluate(
-    (bytes) => {
-      const dataTransfer = new DataTransfer();
-      dataTransfer.items.add(new File([new Uint8Array(bytes)], "ours.byteglot"));
-      dispatchEvent(new DragEvent("drop", { dataTransfer }));
-    },
-    [...readFileSync(withCard("ours", { scores: [] }))],
-  );
-  await sees(page, "Now using ours.byteglot.");
-  await page.reload();
-  await ready(page);
-  assert.equal(await modelName(page), "ours");
-  await sees(page, "Quality not measured");
-  await page.click("#open-settings");
-  await page.click("#forget-model");
-  await sees(page, /^toy ·/);
-});
-
 test("the one-file page works from disk, and saves copies with only what was asked for", async (t) => {
   const path = join(SCRATCH, "byteglot.html");
   await buildOneFile(MODEL, path);
@@ -257,9 +222,18 @@ test("the one-file page works from disk, and saves copies with only what was ask
 });
 
 test("a browser that is too old gets a message", async (t) => {
-  const [host, page] = [await serve(t), await newPage(t)];
-  await page.addInitScript("WebAssembly.validate = () => false");
-  await page.goto(host.url);
-  await sees(page, "This browser cannot run the translator.");
-  assert(await page.isHidden("#source"));
+  const host = await serve(t);
+  const lacks = [
+    "WebAssembly.validate = () => false",
+    "WebAssembly.Module = class { constructor() { throw new Error() } }",
+    "delete globalThis.WebAssembly",
+    "delete globalThis.DecompressionStream",
+  ];
+  for (const script of [...lacks, undefined]) {
+    const page = await newPage(t, { javaScriptEnabled: script !== undefined });
+    if (script) await page.addInitScript(script);
+    await page.goto(host.url);
+    await sees(page, "This browser cannot run the translator.");
+    assert(await page.isHidden("#source"));
+  }
 });

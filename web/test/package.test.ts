@@ -47,7 +47,7 @@ test("the package translates in Node, with a model given in any way", () => {
 
 test("the package names the cause of a failure, and stays usable", () => {
   const output = runInNode(`${PROGRAM}
-    const tell = (error) => console.log(error.message);
+    const tell = (error) => console.log(error.kind, error.message);
     await Translator.load({ model: new Uint8Array([1, 2, 3]) }).catch(tell);
     await translator.translate("Kuku", { from: "xx", to: "es" }).catch(tell);
     await translator.translate("Kuku", { to: "es", beam: 0 }).catch(tell);
@@ -55,7 +55,7 @@ test("the package names the cause of a failure, and stays usable", () => {
     console.log((await translator.translate("Mixi xiki kuku.", { to: "es" })).text);`);
   assert.match(
     output,
-    /not a byteglot model\n.*no language "xx".*\nbeam must.*\n.*aborted.*\nEl gato mira/,
+    /^not-a-model .*not a byteglot model\nno-direction .*no language "xx".*\n.*beam must.*\n.*aborted.*\nEl gato mira/,
   );
 });
 

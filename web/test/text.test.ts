@@ -54,11 +54,36 @@ test("workers share a long text, and an edit redoes one sentence", async (t) => 
   assert.deepEqual(await page.evaluate("sent"), ["Kuku kuku."]);
 });
 
+test("a text that is drawn in blocks keeps its layout, and follows edits", async (t) => {
+  const { page } = await visit(t);
+  const paragraph = (count: number) =>
+    `  ${sentences(count).join(" ")}${"\n".repeat(1 + (count % 3))}`;
+  const text = Array.from({ length: 200 }, (_, index) => paragraph(1 + (index % 20))).join("");
+  const selected = () =>
+    page.locator("#translation").evaluate((box) => {
+      getSelection()?.selectAllChildren(box);
+      return `${getSelection()}`;
+    });
+  for (const each of [text, `Kuku kuku.\n${text}`, text.slice(0, 35_000)]) {
+    const expected = native(each);
+    assert.equal(await translate(page, each), expected);
+    assert((await page.locator("#translation .block").count()) > 1);
+    assert.equal((await page.innerText("#translation")).trimEnd(), expected.trimEnd());
+    assert.equal((await selected()).trimEnd(), expected.trimEnd());
+  }
+  await sees(page, "35,000 / 500,000");
+  assert.equal(await translate(page, "Kuku xiki mixi."), "El perro mira al gato.");
+});
+
 test("swap, copy, clear and the letter buttons", async (t) => {
   const { page } = await visit(t, { permissions: ["clipboard-read", "clipboard-write"] });
   await page.fill("#source", "Taw");
   await button(page, "ĩ").click();
   assert.equal(await page.inputValue("#source"), "Tawĩ");
+  await button(page, "Aa").click();
+  await button(page, "Ũ").click();
+  await button(page, "ũ").click();
+  assert.equal(await page.inputValue("#source"), "TawĩŨũ");
 
   const spanish = await translate(page, "Tawĩ xiki mixi.");
   await page.click("#copy");

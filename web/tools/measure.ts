@@ -1,13 +1,19 @@
 // `npm run measure -- ADDRESS FILE` times a page that is being served, on a file of sentences in
-// the language that the address names.
+// the language that the address names. `--memory text` or `--memory document` measures its memory.
 
 import { readFileSync } from "node:fs";
 import { cpus } from "node:os";
+import { parseArgs } from "node:util";
 import type { Page } from "playwright-core";
 import { ExampleIndex } from "../src/library/examples";
+import { measureMemory } from "./memory";
 import { withPage } from "./open";
 
-const [address, file] = process.argv.slice(2);
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: { memory: { type: "string" } },
+});
+const [address, file] = positionals;
 if (!address || !file) throw new Error("usage: npm run measure -- ADDRESS FILE");
 const lines = readFileSync(file, "utf8").split(/\r?\n/).filter(Boolean);
 const wordsIn = (text: string) => text.trim().split(/\s+/);
@@ -34,6 +40,10 @@ const time = (page: Page, text: string) =>
   }, text);
 
 console.log(`${cpus()[0]?.model}, ${cpus().length} cores`);
+if (values.memory) {
+  await measureMemory(address, lines, values.memory);
+  process.exit();
+}
 await withPage(address, async (page) => {
   const starts = [];
   for (let round = 0; round < 5; round++) {

@@ -3,8 +3,9 @@
 use std::fs;
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use wasm_bindgen_cli_support::Bindgen;
+use wasmparser::{Validator, WasmFeatures};
 
 use crate::setup::{WASM_TARGET, wasm_cargo};
 use crate::shell::{Run, cache, root};
@@ -61,7 +62,19 @@ impl Build {
             .typescript(true)
             .omit_default_module_path(true)
             .remove_name_section(true)
-            .generate(self.folder())
+            .generate(self.folder())?;
+        // Only recent browsers have WebGPU.
+        if self == Build::Gpu { Ok(()) } else { self.check_features() }
+    }
+
+    /// Rust turns on more of wasm as time passes. Version 2, which has SIMD, is all that the
+    /// oldest browsers in docs/page.md run, and all that the page checks for.
+    fn check_features(self) -> Result<()> {
+        let module = fs::read(self.folder().join("bindings_bg.wasm"))?;
+        Validator::new_with_features(WasmFeatures::WASM2)
+            .validate_all(&module)
+            .context("the build uses a wasm feature that the oldest browsers lack")?;
+        Ok(())
     }
 }
 

@@ -46,6 +46,7 @@ impl Reading<'_> {
                 kind,
                 format!("{cause}; the file holds {}; {advice}", fields::describe(fields)),
             )
+            .offering(fields)
         };
         let mut sides = [0, 1].map(|side| self.find_side(side, fields, clash));
         for side in [0, 1] {

@@ -8,7 +8,7 @@ use super::{
     plain::choose,
 };
 use crate::{
-    Error, ErrorKind,
+    Choice, Error, ErrorKind,
     corpus::tidy,
     error::Result,
     fields::{Role, same_language},
@@ -62,11 +62,13 @@ pub(super) fn flex(text: &str, options: &DocumentOptions) -> Result<Part> {
         );
     }
     if !has_source {
+        let choice = |name: &String| Choice { name: name.clone(), sample: String::new() };
+        let choices = held.iter().map(choice).collect();
         let held = Vec::from_iter(held).join(", ");
         let cause = format!(
             "no phrase is in “{wanted}”; the file has {held}; choose one with --column NAME"
         );
-        return Err(Error::new(ErrorKind::NotFound, cause));
+        return Err(Error { choices, ..Error::new(ErrorKind::NotFound, cause) });
     }
     for languages in root.descendants("languages") {
         if !part.passages.is_empty()

@@ -40,7 +40,8 @@ pub(super) fn choose(
         return Err(Error::new(
             if chosen.is_empty() { ErrorKind::NotFound } else { ErrorKind::Ambiguous },
             cause,
-        ));
+        )
+        .offering(fields));
     }
     Ok(chosen)
 }

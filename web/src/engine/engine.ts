@@ -1,6 +1,6 @@
 // One copy of the model, on one device. A worker holds one; in Node, the program itself does.
 
-import init, { headerLength, joinWrappedLines, Translator } from "#engine";
+import init, { Bytes, headerLength, joinWrappedLines, Translator } from "#engine";
 import type { Device, Draft, ModelInfo, Outline, SearchOptions, Warning } from "./types";
 
 /** As much of the model file as has arrived, and how many of its members to use. */
@@ -15,8 +15,29 @@ interface Translation {
   sentences: Pick<Draft, "confidence" | "disagreement" | "words" | "alternatives">[];
 }
 
-const read = async (file: Blob, start: number, end: number | undefined) =>
-  new Uint8Array(await file.slice(start, end).arrayBuffer());
+const CHUNK_BYTES = 1 << 18;
+
+const read = async (part: Blob) => new Uint8Array(await part.arrayBuffer());
+
+/**
+ * Copies through one small buffer, where the browser can. A whole copy would stay until the next
+ * garbage collection, which a worker that makes so little garbage puts off for minutes.
+ */
+async function intoWasm(part: Blob): Promise<Bytes> {
+  const bytes = new Bytes(part.size);
+  let reader: ReadableStreamBYOBReader;
+  try {
+    reader = part.stream().getReader({ mode: "byob" });
+  } catch {
+    bytes.append(await read(part));
+    return bytes;
+  }
+  let chunk = await reader.read(new Uint8Array(CHUNK_BYTES));
+  for (; !chunk.done; chunk = await reader.read(new Uint8Array(chunk.value.buffer))) {
+    bytes.append(chunk.value);
+  }
+  return bytes;
+}
 
 export class Engine {
   private opened?: { translator: Translator; info: ModelInfo };
@@ -30,10 +51,10 @@ export class Engine {
     fileBytes: number,
   ): Promise<ModelInfo | undefined> {
     await init({ module_or_path: module });
-    let header = await read(start, 0, 1024);
+    let header = await read(start.slice(0, 1024));
     const needed = headerLength(header);
     if (needed > start.size && start.size < fileBytes) return undefined;
-    header = await read(start, 0, needed);
+    header = await read(start.slice(0, needed));
     const translator = await Translator.open(header, fileBytes);
     this.opened = { translator, info: JSON.parse(translator.summary()) };
     return this.opened.info;
@@ -50,7 +71,7 @@ export class Engine {
     while (translator.members > members) translator.dropLastMember();
     for (let next = translator.members; next < members; next++) {
       const start = info.memberEnds[next - 1] ?? info.firstMemberStart;
-      translator.addMember(await read(file, start, info.memberEnds[next]));
+      translator.addMember(await intoWasm(file.slice(start, info.memberEnds[next])));
     }
   }
 

@@ -7,16 +7,23 @@ import { type Connection, messageOf } from "./remote";
 import type { Runtime, Started } from "./runtime";
 import type { Device, Direction, Draft, ModelInfo, SearchOptions } from "./types";
 
-/** Characters in a batch. The CPU's is small, because new input waits for the batch under way. */
-const BATCH = { cpu: 500, gpu: 4000 };
+/**
+ * Characters in a batch. The CPU's is small: new input waits for the batch under way, and a larger
+ * one takes more memory and is no faster.
+ */
+const BATCH = { cpu: 200, gpu: 4000 };
 /** Each further worker needs this many characters of work to repay loading the model again. */
 const WORK_PER_WORKER = 1500;
 const MAX_WORKERS = 4;
 /** Each worker has its own copy of the model, and together they stay within this. */
 const MODEL_COPIES_BYTES = 48e6;
 const IDLE_WORKER_MS = 20_000;
+/** After this many characters further workers close at once, to leave room for the result. */
+const LARGE_JOB = 30_000;
 /** `auto` tries the GPU when the CPU still needs this long: less would not repay starting it. */
 const GPU_TRIAL_MS = 20_000;
+/** The CPU's speed is known after this much work. */
+const TIMED_CHARACTERS = 2000;
 const CACHED_SENTENCES = 10_000;
 
 export interface Settings extends SearchOptions {
@@ -157,7 +164,7 @@ export class Pool {
     const startedAt = performance.now();
     const cpuSpeed = () => done / (performance.now() - startedAt);
     const considerGpu = () => {
-      const isLong = done >= 4 * BATCH.cpu && queue.size / cpuSpeed() > GPU_TRIAL_MS;
+      const isLong = done >= TIMED_CHARACTERS && queue.size / cpuSpeed() > GPU_TRIAL_MS;
       if (settings.device !== "auto" || this.gpuState !== "untried" || !isLong) return;
       void this.tryGpu(queue.copy(), translate, cpuSpeed());
     };
@@ -182,7 +189,9 @@ export class Pool {
       }
     } finally {
       if (--this.jobs === 0 && this.cpus.length > 1) {
-        this.idle = setTimeout(() => this.cpus.splice(1).forEach(close), IDLE_WORKER_MS);
+        const closeExtras = () => Promise.all(this.cpus.splice(1).map(close));
+        if (done >= LARGE_JOB) await closeExtras();
+        else this.idle = setTimeout(closeExtras, IDLE_WORKER_MS);
       }
     }
   }

@@ -1,5 +1,7 @@
 // Calls an object's methods across a worker's boundary.
 
+import type { Failure } from "./types";
+
 export type Remote<T> = {
   [K in keyof T]: T[K] extends (...args: infer A) => infer R
     ? (...args: A) => Promise<Awaited<R>>
@@ -14,9 +16,11 @@ export interface Connection<T> {
 }
 
 type Call = { id: number; method: string; args: unknown[] };
-type Reply = { id: number; value: unknown } | { id: number; error: string } | { fatal: string };
+type Reply = { id: number; value: unknown } | { id: number; error: Failure } | { fatal: string };
 
 export const messageOf = (error: unknown) => (error instanceof Error ? error.message : `${error}`);
+
+export const errorOf = (failure: Failure) => Object.assign(new Error(failure.message), failure);
 
 type Caller = (method: string, args: unknown[]) => Promise<unknown>;
 
@@ -59,7 +63,7 @@ export function connect<T>(script: string | Blob): Connection<T> {
   };
   worker.onmessage = ({ data }: MessageEvent<Reply>) => {
     if ("fatal" in data) return close(data.fatal);
-    if ("error" in data) waiting.get(data.id)?.reject(new Error(data.error));
+    if ("error" in data) waiting.get(data.id)?.reject(errorOf(data.error));
     else waiting.get(data.id)?.resolve(data.value);
     waiting.delete(data.id);
   };
@@ -93,7 +97,11 @@ export function expose(target: object): void {
     } catch (error) {
       // After a trap, such as running out of memory, the wasm's state cannot be trusted.
       if (error instanceof WebAssembly.RuntimeError) abandon(error);
-      else postMessage({ id, error: messageOf(error) } satisfies Reply);
+      else {
+        // Posting an Error as it is would lose its own properties.
+        const failure = { kind: "other", ...(error as object), message: messageOf(error) } as const;
+        postMessage({ id, error: failure } satisfies Reply);
+      }
     }
   });
   // A panic inside a Rust future shows up here, and its promise never settles.

@@ -103,3 +103,31 @@ export interface Draft extends Certainty {
   /** The model did not finish it within the length allowed. */
   unfinished: boolean;
 }
+
+/** What an `Error` from a model or a file carries beside its English message. */
+export interface Failure {
+  kind:
+    | "not-a-model"
+    | "model-is-web-page"
+    | "model-too-new"
+    | "model-cut-short"
+    | "model-damaged"
+    | "model-has-subwords"
+    | "no-direction"
+    | "no-detection"
+    | "sentence-too-long"
+    | "encoding"
+    | "malformed"
+    | "too-large"
+    | "over-limit"
+    | "unsupported"
+    | "text-not-found"
+    | "other";
+  message: string;
+  file?: string;
+  line?: number;
+  /** Of `over-limit`, in MB. */
+  limit?: number;
+  /** The columns, tiers or languages that the file does have, if naming one would help. */
+  choices?: { name: string; sample: string }[];
+}

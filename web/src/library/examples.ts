@@ -22,13 +22,18 @@ const LEAST_SIMILARITY = 0.2;
 export const sentenceKey = (text: string) =>
   text.normalize("NFC").replace(/[’ʼꞌ]/g, "'").replace(/\s+/g, " ").trim();
 
-/** The hashes of a sentence's distinct runs, ignoring case, accents and punctuation. */
-function runsOf(text: string): Set<number> {
-  const bare = text
+/** A text without its case, accents and punctuation. */
+export const bare = (text: string) =>
+  text
     .normalize("NFD")
     .replace(/[\p{M}'’ʼꞌ]/gu, "")
-    .toLowerCase();
-  const letters = ` ${bare.replace(/[^\p{L}\p{N}+]+/gu, " ").trim()} `.padEnd(RUN_LENGTH);
+    .toLowerCase()
+    .replace(/[^\p{L}\p{N}+]+/gu, " ")
+    .trim();
+
+/** The hashes of the distinct runs of a sentence's bare letters. */
+function runsOf(text: string): Set<number> {
+  const letters = ` ${bare(text)} `.padEnd(RUN_LENGTH);
   const runs = new Set<number>();
   for (let start = 0; start + RUN_LENGTH <= letters.length; start++) {
     let hash = 0;

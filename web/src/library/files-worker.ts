@@ -1,13 +1,21 @@
 // Reads and writes the user's files, and searches their corpus, off the page's own thread.
 
-import init, { Document, maxDocumentBytes, readGlossary, readPairs, writePairs } from "#files";
-import { expose } from "../engine/remote";
+import init, { Document, maxDocumentBytes, readPairs, writePairs } from "#files";
+import { errorOf, expose } from "../engine/remote";
 import type { Direction } from "../engine/types";
 import { type Example, ExampleIndex, type Pair } from "./examples";
 
-export interface DocumentOptions extends Direction {
-  column?: string;
+/** What the user has said of a file that does not say it itself. */
+export interface Reading {
+  /** The column or tier of the source, and for pairs that of the target. */
+  columns?: string[];
   encoding?: string;
+}
+
+/** The formats crate's `ReadReport`. Its reasons and notes are in English. */
+export interface ReadReport {
+  skipped: Record<string, { count: number; first: { line: number } }>;
+  notes: string[];
 }
 
 /** A corpus as it is stored: JSON pairs. `key` tells one from another. */
@@ -26,33 +34,37 @@ export class Files {
     await init({ module_or_path: module });
   }
 
-  async openDocument(file: File, { from, to, column, encoding }: DocumentOptions) {
-    this.closeDocument();
-    this.document = new Document(file.name, await bytesOf(file), from, to, column, encoding);
+  async openDocument(file: File, { from, to }: Direction, { columns, encoding }: Reading) {
+    this.document?.free();
+    this.document = undefined;
+    this.document = new Document(file.name, await bytesOf(file), from, to, columns?.[0], encoding);
     return { texts: this.document.texts(), passageCount: this.document.passageCount() };
   }
 
+  /** The document stays open, to be written again after corrections. */
   writeDocument(translations: string[], model: string): Blob {
     if (!this.document) throw new Error("no document is open");
-    const bytes = this.document.write(translations, model);
-    this.closeDocument();
-    return new Blob([bytes as BlobPart]);
+    return new Blob([this.document.write(translations, model) as BlobPart]);
   }
 
-  private closeDocument(): void {
-    this.document?.free();
-    this.document = undefined;
+  async read(
+    file: File,
+    { from, to }: Direction,
+    { columns = [], encoding }: Reading,
+    isGlossary: boolean,
+  ): Promise<[Pair[], ReadReport]> {
+    const bytes = await bytesOf(file);
+    return JSON.parse(readPairs(file.name, bytes, from, to, columns, encoding, isGlossary));
   }
 
-  /** The pairs, and an account of what was left out. */
-  async read(file: File, { from, to }: Direction, isGlossary: boolean): Promise<[Pair[], string]> {
-    const read = isGlossary ? readGlossary : readPairs;
-    return JSON.parse(read(file.name, await bytesOf(file), from, to));
-  }
-
-  async readCorpus(file: File, direction: Direction) {
-    const [pairs, report] = await this.read(file, direction, false);
-    return { pairs: new Blob([JSON.stringify(pairs)]), count: pairs.length, report };
+  async readCorpus(file: File, direction: Direction, reading: Reading) {
+    const [pairs, report] = await this.read(file, direction, reading, false);
+    return {
+      pairs: new Blob([JSON.stringify(pairs)]),
+      count: pairs.length,
+      first: pairs[0],
+      report,
+    };
   }
 
   write(pairs: Pair[], { from, to }: Direction, format: "tmx" | "tsv"): Blob {
@@ -80,8 +92,10 @@ export class Files {
 
 /** Checks the size first, so that a huge file is refused without being read. */
 async function bytesOf(file: File): Promise<Uint8Array> {
-  const limit = maxDocumentBytes();
-  if (file.size > limit) throw new Error(`${file.name}: the file is larger than ${limit >> 20} MB`);
+  if (file.size > maxDocumentBytes()) {
+    const [limit, message] = [maxDocumentBytes() >> 20, `it has ${file.size} bytes`];
+    throw errorOf({ kind: "over-limit", file: file.name, limit, message });
+  }
   return new Uint8Array(await file.arrayBuffer());
 }
 

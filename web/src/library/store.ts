@@ -52,17 +52,22 @@ export class PairList {
     });
   }
 
-  /** Adds entries, except where the user has their own. Returns how many differed from those. */
-  async merge(entries: Entry[]): Promise<number> {
-    let differing = 0;
+  /**
+   * Adds entries whose source is new. Returns how many others gave way to a different translation:
+   * the user's own, or an earlier one among `entries`.
+   */
+  async merge(entries: Entry[]): Promise<{ keptYours: number; keptFirst: number }> {
+    const left = { keptYours: 0, keptFirst: 0 };
+    const incoming = new Set(entries);
     await this.change((list) => {
       for (const entry of entries) {
-        const own = list.get(keyOf(entry));
-        if (!own) list.set(keyOf(entry), entry);
-        else if (own.target !== entry.target) differing++;
+        const kept = list.get(keyOf(entry));
+        if (!kept) list.set(keyOf(entry), entry);
+        else if (kept.target !== entry.target)
+          left[incoming.has(kept) ? "keptFirst" : "keptYours"]++;
       }
     });
-    return differing;
+    return left;
   }
 
   remove(entry: Entry): Promise<void> {

@@ -43,11 +43,16 @@ export function setOptions(select: HTMLSelectElement, options: string[][], value
 const ROWS_AT_ONCE = 100;
 
 /** A table that makes its rows a hundred at a time, so that a book does not freeze the page. */
-export function table<T>(headings: string[], items: T[], cells: (item: T) => (Node | string)[]) {
+export function table<T>(
+  headings: string[],
+  items: T[],
+  cells: (item: T) => (Node | string)[],
+  firstRows = ROWS_AT_ONCE,
+) {
   const body = create("tbody");
-  const more = create("button", { onclick: addRows });
-  function addRows() {
-    for (const item of items.slice(body.rows.length, body.rows.length + ROWS_AT_ONCE)) {
+  const more = create("button", { onclick: () => addRows(ROWS_AT_ONCE) });
+  function addRows(count: number) {
+    for (const item of items.slice(body.rows.length, body.rows.length + count)) {
       body.append(
         create(
           "tr",
@@ -59,7 +64,7 @@ export function table<T>(headings: string[], items: T[], cells: (item: T) => (No
     more.textContent = t("showMore", { count: items.length - body.rows.length });
     more.hidden = body.rows.length === items.length;
   }
-  addRows();
+  addRows(firstRows);
   const head = create(
     "tr",
     {},
@@ -83,7 +88,11 @@ export function saveFile(name: string, content: Blob): void {
 }
 
 export function fitHeight(box: HTMLTextAreaElement): void {
-  box.style.height = "auto";
+  // Measuring lays the text out twice, and a long one is taller than any screen.
+  const isLong = box.textLength > 10_000;
+  box.style.overflowY = isLong ? "scroll" : "";
+  box.style.height = isLong ? "100vh" : "auto";
+  if (isLong) return;
   box.style.height = `${box.scrollHeight + box.offsetHeight - box.clientHeight}px`;
 }
 

@@ -1,8 +1,9 @@
-// The language pickers, and the buttons for letters that go with them.
+// The language pickers.
 
-import type { Direction, LanguageInfo } from "../engine/types";
-import { byId, create, insertText, setOptions } from "./dom";
-import { notify } from "./notices";
+import type { Direction, LanguageInfo, Warning } from "../engine/types";
+import { byId, setOptions } from "./dom";
+import { showLetters } from "./letters";
+import { type Notice, notify } from "./notices";
 import { prefer, preferences } from "./preferences";
 import {
   AUTO,
@@ -58,16 +59,22 @@ export function choose(wanted: Direction, keep: keyof Direction = "from"): void 
   show({ from, to });
 }
 
-function showKeys(group: HTMLElement, box: HTMLTextAreaElement, code: string | undefined): void {
-  const keys = languageOf(code)?.keys ?? [];
-  const button = (key: string) =>
-    create("button", {
-      textContent: key,
-      // Keeps the focus in the box, so that a phone's keyboard stays open.
-      onmousedown: (event) => event.preventDefault(),
-      onclick: (event) => insertText(box, event.shiftKey ? key.toUpperCase() : key),
-    });
-  group.replaceChildren(...keys.map(button));
+/** Words a warning about a text's language. `then` runs if the user takes the language offered. */
+export function warningFor(
+  warning: Warning,
+  { from, to }: Direction,
+  then?: () => unknown,
+): Notice {
+  if (warning.kind !== "wrong-language") return { text: t("foreignScript") };
+  const values = { language: nameOf(warning.likely) };
+  // Text that is already in the target language most likely wants the other direction.
+  const wanted = { from: warning.likely, to: warning.likely === to ? from : to };
+  const run = () => {
+    choose(wanted);
+    return then?.();
+  };
+  const actions = routeOf(wanted) ? [{ label: t("useLanguage", values), run }] : [];
+  return { text: t("wrongLanguage", values), actions };
 }
 
 function showDirection(): void {
@@ -77,8 +84,11 @@ function showDirection(): void {
   if (auto) auto.text = detected ? t("detected", { language: nameOf(detected) }) : t("detect");
   byId("swap", "button").disabled = !actual || !routeOf({ from: actual.to, to: actual.from });
   byId("source", "textarea").lang = actual?.from ?? "";
-  showKeys(byId("source-keys"), byId("source", "textarea"), actual?.from);
-  showKeys(byId("draft-keys"), byId("draft", "textarea"), chosen().to);
+  showLetters(
+    byId("source-keys"),
+    byId("source", "textarea"),
+    languageOf(actual?.from)?.keys ?? [],
+  );
 }
 
 export function setUpLanguages(): void {

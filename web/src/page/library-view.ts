@@ -1,6 +1,7 @@
 // The glossary, the corrections and the user's own corpus: listing, importing and exporting them.
 
 import type { Direction } from "../engine/types";
+import { bare } from "../library/examples";
 import {
   corpusKey,
   corrections,
@@ -9,16 +10,18 @@ import {
   glossary,
   type PairList,
   recall,
-  remember,
   type StoredCorpus,
 } from "../library/store";
 import { byId, create, iconButton, pickFile, saveFile, table } from "./dom";
 import { withFiles } from "./human";
+import { importFile } from "./imports";
 import { dismiss, notify, reporting } from "./notices";
 import { announce, direction, nameOf, onChange } from "./session";
 import { t } from "./strings";
 
 const UNSAVED_BEFORE_ASKING = 10;
+/** Few, so that a long list does not push the next one out of reach. */
+const FIRST_ROWS = 10;
 
 /** An action on the data of the chosen direction, after which the page is brought up to date. */
 const action = <A extends unknown[]>(run: (direction: Direction, ...args: A) => Promise<unknown>) =>
@@ -35,26 +38,15 @@ async function exportList(list: PairList, { from, to }: Direction, format: "tmx"
   await list.markBackedUp(entries);
 }
 
-async function importList(list: PairList, { from, to }: Direction, file: File) {
-  const isGlossary = list === glossary;
-  const [pairs, skipped] = await withFiles((files) => files.read(file, { from, to }, isGlossary));
-  const differing = await list.merge(pairs.map((pair) => ({ ...pair, from, to, backedUp: true })));
-  const lines = [
-    t("imported", { name: file.name, count: pairs.length }),
-    differing > 0 && t("keptYours", { count: differing }),
-    skipped.trim(),
-  ];
-  notify("import", { text: lines.filter(Boolean).join("\n"), kind: "news" });
-}
-
-async function loadCorpus({ from, to }: Direction, file: File) {
-  const { name } = file;
-  byId("corpus-status", "p").textContent = t("corpusReading", { name });
-  const { pairs, count, report } = await withFiles((files) => files.readCorpus(file, { from, to }));
-  if (report) notify("import", { text: report.trim() });
-  if (count === 0) return notify("failure", { text: t("noPairs", { name }), kind: "failure" });
-  const corpus: StoredCorpus = { from, to, name, count, pairs, loadedAt: Date.now() };
-  await remember(corpusKey(corpus), corpus);
+async function remove(list: PairList, entry: Entry): Promise<void> {
+  await list.remove(entry);
+  const run = async () => {
+    await list.merge([entry]);
+    dismiss("library");
+    announce("library");
+  };
+  const [text, actions] = [t("removed", { text: entry.source }), [{ label: t("undo"), run }]];
+  notify("library", { text, actions, kind: "news", within: `${list.name}-notices` });
 }
 
 function entryActions(list: PairList, entry: Entry): HTMLElement {
@@ -63,7 +55,7 @@ function entryActions(list: PairList, entry: Entry): HTMLElement {
     iconButton(
       "close",
       t("removeEntry", values),
-      action(() => list.remove(entry)),
+      action(() => remove(list, entry)),
     ),
   ];
   const edit = () => {
@@ -81,7 +73,13 @@ async function show(): Promise<void> {
     const entries = actual ? (await list.of(actual)).reverse() : [];
     const headings = actual ? [nameOf(actual.from), nameOf(actual.to), t("actions")] : [];
     const cells = (entry: Entry) => [entry.source, entry.target, entryActions(list, entry)];
-    byId(`${list.name}-list`).replaceChildren(table(headings, entries, cells));
+    const search = byId(`${list.name}-search`, "input");
+    search.hidden = entries.length <= FIRST_ROWS && !search.value;
+    const wanted = bare(search.value);
+    const found = entries.filter(
+      ({ source, target }) => !wanted || bare(`${source} ${target}`).includes(wanted),
+    );
+    byId(`${list.name}-list`).replaceChildren(table(headings, found, cells, FIRST_ROWS));
     for (const button of document.querySelectorAll(`[id^="export-${list.name}"]`)) {
       button.toggleAttribute("disabled", entries.length === 0);
     }
@@ -101,7 +99,7 @@ async function askForBackup(): Promise<void> {
     announce("library");
   };
   const text = t("backupWanted", { count: unsaved.length });
-  notify("backup", { text, action: { label: t("backUp"), run } });
+  notify("backup", { text, actions: [{ label: t("backUp"), run }] });
 }
 
 export function setUpLibraryView(): void {
@@ -121,7 +119,8 @@ export function setUpLibraryView(): void {
     void addTerm();
   };
   for (const list of [glossary, corrections]) {
-    const read = action((actual, file: File) => importList(list, actual, file));
+    const read = action((actual, file: File) => importFile(list, actual, file));
+    byId(`${list.name}-search`, "input").oninput = show;
     onClick(`import-${list.name}`, () => pickFile(read));
     onClick(
       `export-${list.name}-tsv`,
@@ -132,7 +131,9 @@ export function setUpLibraryView(): void {
     "export-corrections-tmx",
     action((actual) => exportList(corrections, actual, "tmx")),
   );
-  onClick("load-corpus", () => pickFile(action(loadCorpus)));
+  onClick("load-corpus", () =>
+    pickFile(action((actual, file: File) => importFile("corpus", actual, file))),
+  );
   onClick(
     "remove-corpus",
     action((actual) => forget(corpusKey(actual))),

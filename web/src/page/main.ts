@@ -12,15 +12,22 @@ import { setUpReview } from "./review";
 import { setUpSettings } from "./settings";
 import { translateMarkup } from "./strings";
 import { setUpTextView } from "./text-view";
+import { setUpTheme } from "./theme";
 import { restoreText } from "./typed-text";
 
-/** A wasm module whose one function uses a SIMD instruction. */
-const SIMD_PROBE = "0061736d010000000105016000017b030201000a080106004100fd0f0b";
+/** A wasm module with the two newest features that ours use: SIMD, and a table of references. */
+const PROBE = "0061736d010000000105016000017b030201000404016f00000a080106004100fd0f0b";
 
 function isSupported(): boolean {
-  const probe = Uint8Array.from(SIMD_PROBE.match(/../g) ?? [], (byte) => Number.parseInt(byte, 16));
-  const needed = ["WebAssembly", "Worker", "DecompressionStream", "HTMLDialogElement"];
-  return needed.every((name) => Reflect.get(window, name)) && WebAssembly.validate(probe);
+  const probe = Uint8Array.from(PROBE.match(/../g) ?? [], (byte) => Number.parseInt(byte, 16));
+  const needed = ["Worker", "DecompressionStream", "HTMLDialogElement"];
+  try {
+    // Compiling fails too where the policy's 'wasm-unsafe-eval' is unknown, and validating does not.
+    const runsWasm = WebAssembly.validate(probe) && Boolean(new WebAssembly.Module(probe));
+    return runsWasm && needed.every((name) => Reflect.get(window, name));
+  } catch {
+    return false;
+  }
 }
 
 function showView(chosen: string): void {
@@ -67,5 +74,6 @@ function start(): void {
   void adoptEmbeddedLibrary().catch(report).then(loadModel);
 }
 
+setUpTheme();
 // The list of assets comes after this script, and in a one-file page it is most of the file.
 addEventListener("DOMContentLoaded", start);

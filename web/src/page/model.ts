@@ -1,11 +1,13 @@
 // Loads the model: the user's own if they opened one, or else the page's, member by member.
 
 import { Pool } from "../engine/pool";
+import { errorOf } from "../engine/remote";
 import { browserRuntime, compile, type Runtime } from "../engine/runtime";
 import { forget, recall, remember } from "../library/store";
 import { DownloadError, discard, isEmbedded } from "../offline/assets";
 import { byId } from "./dom";
-import { dismiss, explain, notify } from "./notices";
+import { explain, failureOf } from "./failures";
+import { dismiss, notify } from "./notices";
 import { assets, prepareOffline, read, showOffline, wasReady } from "./offline";
 import { preferences } from "./preferences";
 import { announce, session } from "./session";
@@ -33,7 +35,7 @@ async function adopt(pool: Pool, signal: AbortSignal, ownModel?: string): Promis
   if (signal.aborted) return pool.close();
   session.pool?.close();
   Object.assign(session, { pool, ownModel, detected: undefined });
-  pool.onGpuFailure = (cause) => notify("gpu", { text: t("gpuFailed", { cause }) });
+  pool.onGpuFailure = (details) => notify("gpu", { text: t("gpuFailed"), details });
   announce("model");
 }
 
@@ -100,8 +102,9 @@ async function replaceLoading(load: (signal: AbortSignal) => Promise<void>): Pro
     if (!signal.aborted) await prepareOffline(loadModel);
   } catch (error) {
     if (signal.aborted) return;
-    const text = error instanceof DownloadError && wasReady ? t("evicted") : explain(error);
-    notify("model", { text, kind: "failure", action: { label: t("retry"), run: loadModel } });
+    const notice = { ...explain(error), actions: [{ label: t("retry"), run: loadModel }] };
+    if (error instanceof DownloadError && wasReady) notice.text = t("evicted");
+    notify("model", notice);
     window.ononline = loadModel;
   }
 }
@@ -117,7 +120,7 @@ export function loadModel(): Promise<void> {
     }
     await loadShipped(signal).catch(async (error) => {
       // The pieces were right when they arrived, so the disk has spoiled one since.
-      if (/damaged/.test(`${error}`)) await discard(assets().model);
+      if (failureOf(error).kind === "model-damaged") await discard(assets().model);
       throw error;
     });
   });
@@ -127,13 +130,13 @@ export function loadModel(): Promise<void> {
 export async function openOwnModel(chosen: File): Promise<void> {
   const { name } = chosen;
   if (chosen.size > MAX_MODEL_MB * 1e6) {
-    const text = t("modelTooLarge", { name, limit: MAX_MODEL_MB });
-    return notify("failure", { text, kind: "failure" });
+    const message = `it has ${chosen.size} bytes`;
+    throw errorOf({ kind: "over-limit", file: name, limit: MAX_MODEL_MB, message });
   }
   // A copy, because the original may be on a USB stick that is about to be pulled out.
   const file = new File([await chosen.arrayBuffer()], name);
   const pool = await Pool.openWhole(await startRuntime(), file).catch((error) => {
-    throw new Error(`${name}: ${error.message}`);
+    throw Object.assign(error, { file: name });
   });
   const unsaved = await remember(OWN_MODEL, file).then(
     () => "",

@@ -1,44 +1,46 @@
 // Messages for the user. Each has a name, and a new one replaces the old one of that name.
 
-import { messageOf } from "../engine/remote";
-import { DownloadError } from "../offline/assets";
 import { byId, create, iconButton } from "./dom";
+import { explain } from "./failures";
 import { t } from "./strings";
+
+export interface Action {
+  label: string;
+  run(): unknown;
+}
 
 export interface Notice {
   text: string;
   kind?: "warning" | "failure" | "news";
-  action?: { label: string; run(): unknown };
+  actions?: Action[];
+  /** The cause in technical English, folded away. */
+  details?: string;
+  /** The id of the element that it goes into, if not the top of the page. */
+  within?: string;
 }
 
-export function noticeElement({ text, kind = "warning", action }: Notice): HTMLElement {
-  const notice = create("div", { className: `notice ${kind}` }, [create("p", {}, [text])]);
-  if (action) notice.append(create("button", { onclick: reporting(action.run) }, [action.label]));
-  return notice;
+export function noticeElement({ text, kind = "warning", actions = [], details }: Notice) {
+  const button = ({ label, run }: Action) => create("button", { onclick: reporting(run) }, [label]);
+  const content = create("div", {}, [create("p", {}, [text]), ...actions.map(button)]);
+  if (details) {
+    const summary = create("summary", {}, [t("details")]);
+    content.append(create("details", {}, [summary, create("p", { lang: "en" }, [details])]));
+  }
+  return create("div", { className: `notice ${kind}` }, [content]);
 }
 
 export function notify(name: string, notice: Notice): void {
   dismiss(name);
   const element = Object.assign(noticeElement(notice), { id: `notice-${name}` });
   element.append(iconButton("close", t("close"), () => element.remove()));
-  byId("notices").append(element);
-  if (notice.kind !== "failure") return;
-  byId("settings", "dialog").close();
-  element.scrollIntoView({ block: "nearest" });
+  byId(notice.within ?? "notices").append(element);
+  if (notice.kind === "failure") document.querySelector<HTMLDialogElement>("dialog[open]")?.close();
+  if (notice.kind === "failure" || notice.within) element.scrollIntoView({ block: "nearest" });
 }
 
 export const dismiss = (name: string) => document.getElementById(`notice-${name}`)?.remove();
 
-export const isStoreFull = (error: unknown) =>
-  error instanceof DOMException && error.name === "QuotaExceededError";
-
-export function explain(error: unknown): string {
-  if (error instanceof DownloadError) return t("downloadBroken");
-  return isStoreFull(error) ? t("dataUnsaved") : t("failed", { cause: messageOf(error) });
-}
-
-export const report = (error: unknown) =>
-  notify("failure", { text: explain(error), kind: "failure" });
+export const report = (error: unknown) => notify("failure", explain(error));
 
 /** Wraps what a user's action does, so that a failure is shown and not lost in the console. */
 export function reporting<A extends unknown[]>(action: (...args: A) => unknown) {

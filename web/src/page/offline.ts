@@ -2,7 +2,8 @@
 
 import { type Asset, type Assets, isEmbedded, load, openCache, required } from "../offline/assets";
 import { byId } from "./dom";
-import { dismiss, isStoreFull, notify } from "./notices";
+import { isStoreFull } from "./failures";
+import { dismiss, notify } from "./notices";
 import { type Key, t } from "./strings";
 import { reloadKeepingText } from "./typed-text";
 
@@ -49,7 +50,7 @@ export async function prepareOffline(retry: () => unknown): Promise<void> {
     await read(asset);
     if (await cache.match(asset.url)) continue;
     if (storeIsFull)
-      notify("full", { text: t("storeFull"), action: { label: t("retry"), run: retry } });
+      notify("full", { text: t("storeFull"), actions: [{ label: t("retry"), run: retry }] });
     return showOffline("impossible");
   }
 
@@ -89,7 +90,7 @@ function watchForUpdates(
   const running = registration.active;
   let askedHere = false;
   const offer = (text: string, run: () => void) =>
-    notify("update", { text, kind: "news", action: { label: t("reload"), run } });
+    notify("update", { text, kind: "news", actions: [{ label: t("reload"), run }] });
   const offerIfWaiting = () => {
     if (!registration.waiting) return;
     offer(t("updateReady"), () => {

@@ -13,6 +13,8 @@ const defaults = {
   spelling: "",
   /** Empty means the browser's. */
   interface: "",
+  /** "light" or "dark". Empty means the system's. */
+  theme: "",
 };
 
 export type Preferences = typeof defaults;

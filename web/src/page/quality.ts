@@ -1,18 +1,16 @@
 // Says how far a direction, a sentence or a word can be trusted.
 
-import type { Direction, Draft, Quality, Word } from "../engine/types";
+import type { Direction, Draft, Quality, Range } from "../engine/types";
 import { byId } from "./dom";
 import { direction, nameOf, onChange, routeOf } from "./session";
 import { t } from "./strings";
+import thresholds from "./thresholds.json";
 
 /** A direction must beat its controls by this much chrF to count as translating at all. */
 const LEAST_LEAD = 2;
 /** The chrF at which "rough", "fair" and "good" begin. */
 const GRADES = [25, 40, 55];
-
-const UNSURE_SENTENCE = 0.55;
-const DOUBTFUL_WORD = 0.05;
-const DISAGREEMENT = 0.6;
+const FAIR = 3;
 
 const gradeOf = ({ chrf, lead }: Quality) =>
   (lead < LEAST_LEAD ? 0 : 1 + GRADES.filter((least) => chrf >= least).length) as 0 | 1 | 2 | 3 | 4;
@@ -30,14 +28,27 @@ function stepsOf({ from, to }: Direction): Quality[] {
   return measured.length === steps.length ? measured : [];
 }
 
-/** Marks are shown only where the model's card found that confidence predicts quality. */
-export const showsDoubt = (wanted: Direction) =>
-  routeOf(wanted)?.quality?.confidenceIsTelling ?? false;
+export interface Doubts {
+  isUnsure(draft: Draft): boolean;
+  words(draft: Draft): Range[];
+}
 
-export const isUnsure = (draft: Draft) => draft.confidence < UNSURE_SENTENCE;
-
-export const doubtfulWords = (draft: Draft): Word[] =>
-  draft.words.filter((word) => word.confidence < DOUBTFUL_WORD || word.disagreement > DISAGREEMENT);
+/**
+ * What to mark: nothing, unless the model's card found that the direction translates at all and
+ * that confidence predicts its quality. benches/marks.py measures the thresholds.
+ */
+export function doubtsIn(wanted: Direction): Doubts {
+  const quality = routeOf(wanted)?.quality;
+  const grade = quality?.confidenceIsTelling ? gradeOf(quality) : 0;
+  if (grade === 0) return { isUnsure: () => false, words: () => [] };
+  // A better direction is surer of everything, its mistakes too.
+  const least = grade >= FAIR ? thresholds.sentenceInFairDirection : thresholds.sentence;
+  return {
+    isUnsure: ({ confidence }) => confidence < least,
+    words: ({ words }) =>
+      words.filter(({ confidence }) => confidence < thresholds.word).map(({ output }) => output),
+  };
+}
 
 function show(): void {
   const actual = direction();

@@ -5,19 +5,25 @@ import type { Draft } from "../engine/types";
 import { corrections } from "../library/store";
 import { byId, create, fitHeight, insertText } from "./dom";
 import { examplesFor, isHuman } from "./human";
+import { showLetters } from "./letters";
 import { report, reporting } from "./notices";
-import { doubtfulWords, showsDoubt } from "./quality";
-import { announce, session, settingsFor } from "./session";
+import { doubtsIn } from "./quality";
+import { announce, languageOf, session, settingsFor } from "./session";
 import { t } from "./strings";
 
 const ALTERNATIVES = 4;
 
+/** The translation of the typed text. */
+let typed: Passage | undefined;
+/** That, or a document's passage while the dialog is open, and the element that shows it. */
 let passage: Passage | undefined;
+let drawn: HTMLElement | undefined;
 /** Which sentence is under review, if any. */
 let index: number | undefined;
 /** What the panel was last filled for, so that a redraw does not wipe the user's edit. */
 let shown = "";
 
+const dialog = () => byId("review-dialog", "dialog");
 const draftBox = () => byId("draft", "textarea");
 const current = () => (index === undefined ? undefined : passage?.sentences[index]);
 
@@ -55,18 +61,17 @@ async function showHelp(sentence: Sentence, draft: Draft, { from, to }: Passage)
     list.append(...others.filter((text) => text !== draft.text).map((text) => offer(text)));
 }
 
-function show(): void {
+export function showReview(): void {
   const sentence = current();
   const draft = sentence?.draft;
-  const output = byId("translation");
-  output.querySelector(".chosen")?.classList.remove("chosen");
+  document.querySelector(".chosen")?.classList.remove("chosen");
   byId("review", "section").hidden = !draft;
   if (!passage || index === undefined || !sentence || !draft) {
     shown = "";
     return;
   }
   const count = passage.sentences.length;
-  output.children[index]?.classList.add("chosen");
+  drawn?.querySelectorAll(".sentence")[index]?.classList.add("chosen");
   byId("review-title", "h2").textContent = t("reviewTitle", { number: index + 1, count });
   byId("previous-sentence", "button").disabled = index === 0;
   byId("next-sentence", "button").disabled = index === count - 1;
@@ -77,34 +82,56 @@ function show(): void {
   Object.assign(byId("review-source", "p"), { textContent: sentence.source, lang: passage.from });
   Object.assign(draftBox(), { value: draft.text, lang: passage.to });
   fitHeight(draftBox());
+  showLetters(byId("draft-keys"), draftBox(), languageOf(passage.to)?.keys ?? []);
   // Said in words too, because a screen reader does not announce underlines.
-  const doubts = showsDoubt(passage) ? doubtfulWords(draft) : [];
-  const words = doubts.map(({ output: { start, end } }) => draft.text.slice(start, end)).join(", ");
-  byId("review-doubts", "p").textContent = words && t("doubts", { words });
+  const doubts = doubtsIn(passage);
+  const words = doubts.words(draft).map(({ start, end }) => draft.text.slice(start, end));
+  const remarks = [
+    doubts.isUnsure(draft) ? t("unsure") : "",
+    words.length > 0 ? t("doubts", { words: words.join(" · ") }) : "",
+  ];
+  byId("review-doubts", "p").textContent = remarks.join(" ").trim();
   showHelp(sentence, draft, passage).catch((error) => key === shown && report(error));
 }
 
 function select(chosen: number | undefined): void {
   index = chosen;
-  show();
+  showReview();
   (index === undefined ? byId("open-review", "button") : draftBox()).focus();
 }
 
 /** Tells the panel what the translation box now shows. */
-export function reviewPassage(latest: Passage | undefined): void {
-  passage = latest;
+export function reviewTyped(latest: Passage | undefined): void {
+  typed = latest;
+  byId("open-review", "button").disabled = !typed?.sentences.length;
+  if (dialog().open) return;
+  [passage, drawn] = [typed, byId("translation")];
   if (!current()) index = undefined;
-  byId("open-review", "button").disabled = !passage?.sentences.length;
-  show();
+  showReview();
+}
+
+/** Lends the panel to a passage of a document. */
+export function reviewInDialog(wanted: Passage, cell: HTMLElement, first: number): void {
+  [passage, drawn] = [wanted, cell];
+  dialog().append(byId("review", "section"));
+  dialog().showModal();
+  select(first);
+}
+
+/** Which sentence of `box` was clicked. A drag selects text to copy, and must not open anything. */
+export function clickedSentence({ target }: MouseEvent, box: HTMLElement): number | undefined {
+  const sentence = target instanceof Element && target.closest(".sentence");
+  if (!sentence || !getSelection()?.isCollapsed) return undefined;
+  return [...box.querySelectorAll(".sentence")].indexOf(sentence);
 }
 
 async function complete(): Promise<void> {
   const [sentence, box] = [current(), draftBox()];
   if (!passage || !sentence || !session.pool) return;
-  const [key, typed] = [shown, box.value];
-  const start = typed.slice(0, box.selectionStart);
+  const [key, before] = [shown, box.value];
+  const start = before.slice(0, box.selectionStart);
   const text = await session.pool.complete(sentence.source, start, await settingsFor(passage));
-  if (key !== shown || box.value !== typed) return;
+  if (key !== shown || box.value !== before) return;
   box.select();
   insertText(box, text);
   box.setSelectionRange(start.length, text.length);
@@ -123,16 +150,21 @@ async function keep(): Promise<void> {
 
 export function setUpReview(): void {
   const output = byId("translation");
-  output.onclick = ({ target }) => {
-    const sentence = target instanceof Element && target.closest(".sentence");
-    // A drag selects text to copy, and must not open anything.
-    if (sentence && getSelection()?.isCollapsed) select([...output.children].indexOf(sentence));
+  output.onclick = (event) => {
+    const clicked = clickedSentence(event, output);
+    if (clicked !== undefined) select(clicked);
+  };
+  dialog().onclose = () => {
+    byId("text-extras").append(byId("review", "section"));
+    index = undefined;
+    reviewTyped(typed);
   };
   draftBox().oninput = () => fitHeight(draftBox());
   byId("open-review", "button").onclick = () => select(index ?? 0);
   byId("previous-sentence", "button").onclick = () => select((index ?? 0) - 1);
   byId("next-sentence", "button").onclick = () => select((index ?? 0) + 1);
-  byId("close-review", "button").onclick = () => select(undefined);
+  byId("close-review", "button").onclick = () =>
+    dialog().open ? dialog().close() : select(undefined);
   byId("complete", "button").onclick = reporting(complete);
   byId("keep", "button").onclick = reporting(keep);
 }

@@ -20,7 +20,7 @@ export const session: {
 } = { loading: true };
 
 /** `model`: another model. `members`: more of it, or the end of loading. */
-type Change = "model" | "members" | "direction" | "detected" | "settings" | "library";
+type Change = "model" | "members" | "direction" | "detected" | "settings" | "library" | "theme";
 
 const listeners: { changes: Change[]; react(): unknown }[] = [];
 

@@ -39,13 +39,13 @@ function showSpellings(): void {
 export function setUpSettings(): void {
   const dialog = byId("settings", "dialog");
   byId("open-settings", "button").onclick = () => dialog.showModal();
-  for (const name of ["interface", "device", "members", "beam", "spelling"] as const) {
+  for (const name of ["interface", "theme", "device", "members", "beam", "spelling"] as const) {
     const select = byId(name, "select");
     select.value = preferences[name];
     select.onchange = () => {
       prefer({ [name]: select.value });
       if (name === "interface") reloadKeepingText();
-      else announce("settings");
+      else announce(name === "theme" ? "theme" : "settings");
     };
   }
   const open = reporting((file: File) => {

@@ -3,11 +3,12 @@
 import type { Passage } from "../engine/passage";
 import type { Pool } from "../engine/pool";
 import { byId, fitHeight, insertText } from "./dom";
+import { explain } from "./failures";
 import { fillFromPeople } from "./human";
-import { choose } from "./languages";
+import { choose, warningFor } from "./languages";
 import { drawPassage, legendFor } from "./marks";
-import { explain, type Notice, noticeElement, reporting } from "./notices";
-import { reviewPassage } from "./review";
+import { type Notice, noticeElement, reporting } from "./notices";
+import { reviewTyped } from "./review";
 import {
   AUTO,
   announce,
@@ -15,7 +16,6 @@ import {
   direction,
   nameOf,
   onChange,
-  routeOf,
   session,
   settingsFor,
 } from "./session";
@@ -23,6 +23,8 @@ import { t } from "./strings";
 
 /** In characters: about 200 pages. */
 const MAX_TEXT = 500_000;
+/** A shorter text is nowhere near the limit, so its length is not shown. */
+const COUNTED_FROM = 1000;
 /** A job that takes longer shows its sentences as they come, this often. */
 const REDRAW_MS = 500;
 
@@ -35,26 +37,13 @@ function replaceSource(text: string): void {
 }
 
 function hintsFor(passage: Passage, pool: Pool): Notice[] {
-  const hints = passage.warnings.map((warning): Notice => {
-    if (warning.kind !== "wrong-language") return { text: t("foreignScript") };
-    const values = { language: nameOf(warning.likely) };
-    // Text that is already in the target language most likely wants the other direction.
-    const wanted = {
-      from: warning.likely,
-      to: warning.likely === passage.to ? passage.from : passage.to,
-    };
-    const action = routeOf(wanted) && {
-      label: t("useLanguage", values),
-      run: () => choose(wanted),
-    };
-    return { text: t("wrongLanguage", values), action };
-  });
+  const hints = passage.warnings.map((warning) => warningFor(warning, passage));
   if (passage.from === passage.to && /\p{L}/u.test(passage.source)) {
     hints.push({ text: t("sameLanguage", { language: nameOf(passage.to) }) });
   }
   if (passage.looksWrapped) {
     const run = async () => replaceSource(await pool.joinLines(source().value));
-    hints.push({ text: t("wrapped"), action: { label: t("joinLines"), run } });
+    hints.push({ text: t("wrapped"), actions: [{ label: t("joinLines"), run }] });
   }
   if (passage.sentences.some(({ draft }) => draft?.unfinished))
     hints.push({ text: t("unfinished") });
@@ -64,19 +53,21 @@ function hintsFor(passage: Passage, pool: Pool): Notice[] {
 let shownHints = "";
 
 function show(passage: Passage | undefined, hints: Notice[]): void {
-  output().replaceChildren(...(passage ? [drawPassage(passage)] : []));
+  if (passage) drawPassage(passage, output());
+  else output().replaceChildren();
   output().lang = passage?.to ?? "";
   const origins = new Set(passage?.sentences.map(({ draft }) => draft?.origin));
+  output().classList.toggle("partial", origins.has(undefined));
   // A job that the CPU had to finish counts as the CPU's.
   output().dataset.device = origins.has("gpu") && !origins.has("cpu") ? "gpu" : "cpu";
   byId("legend", "p").replaceChildren(...legendFor(output()));
-  byId("copy", "button").disabled = !passage;
+  byId("copy", "button").disabled = !passage || origins.has(undefined);
   byId("copy-text", "span").textContent = t("copy");
   // Redrawing the same hints would have a screen reader repeat them at each keystroke.
   const key = JSON.stringify([hints, passage?.from, passage?.to]);
   if (key !== shownHints) byId("hints").replaceChildren(...hints.map(noticeElement));
   shownHints = key;
-  reviewPassage(passage);
+  reviewTyped(passage);
 }
 
 function setDetected(code: string | undefined): void {
@@ -94,6 +85,7 @@ async function translate(text: string, pool: Pool, signal: AbortSignal): Promise
   const onProgress = (done: number) => {
     if (done === 1 || signal.aborted || performance.now() < redrawAt) return;
     show(passage, hintsFor(passage, pool));
+    byId("progress", "p").textContent = t("translating", { percent: Math.floor(100 * done) });
     // Drawing a long text is slow, and must leave the processor to the workers.
     redrawAt = performance.now() + REDRAW_MS + text.length / 100;
   };
@@ -110,13 +102,18 @@ function refresh(): void {
   latest = new AbortController();
   const { signal } = latest;
   const text = source().value;
-  const setBusy = (busy: boolean) => output().setAttribute("aria-busy", `${busy}`);
+  const setBusy = (busy: boolean) => {
+    output().setAttribute("aria-busy", `${busy}`);
+    byId("progress", "p").textContent = "";
+  };
+  const lengths = { count: text.length, limit: MAX_TEXT };
+  byId("count", "p").textContent = text.length >= COUNTED_FROM ? t("count", lengths) : "";
   byId("clear", "button").hidden = text === "";
   fitHeight(source());
 
   if (text === "" || text.length > MAX_TEXT) {
     setDetected(undefined);
-    show(undefined, text ? [{ text: t("tooLong", { count: text.length, limit: MAX_TEXT }) }] : []);
+    show(undefined, text ? [{ text: t("tooLong", lengths) }] : []);
     setBusy(false);
     return;
   }
@@ -127,8 +124,8 @@ function refresh(): void {
     try {
       if (pool?.members) await translate(text, pool, signal);
     } catch (error) {
-      const action = { label: t("retry"), run: refresh };
-      if (!signal.aborted) show(undefined, [{ text: explain(error), kind: "failure", action }]);
+      const actions = [{ label: t("retry"), run: refresh }];
+      if (!signal.aborted) show(undefined, [{ ...explain(error), actions }]);
     }
     if (!signal.aborted) setBusy(session.loading);
   });

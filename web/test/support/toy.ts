@@ -70,31 +70,37 @@ name = "Toy"
 keys = ["ĩ", "ũ"]
 `;
 
-function train(): Buffer {
+/** Trains on the toy corpus, with `settings` as the start of the recipe. Returns the model's path. */
+export function train(name: string, settings: string, options: string): string {
   // Kept until the command is built again.
-  const model = join(SCRATCH, `../toy-${statSync(COMMAND).mtimeMs}.byteglot`);
+  const model = join(SCRATCH, `../${name}-${statSync(COMMAND).mtimeMs}.byteglot`);
   if (!existsSync(model)) {
     scratchFile(`toy.${TOY}`, PAIRS.map(({ toy }) => `${toy}\n`).join(""));
     scratchFile("toy.es", PAIRS.map(({ spanish }) => `${spanish}\n`).join(""));
-    const tiny = readFileSync(join(ROOT, "trainer/recipes/tiny.toml"), "utf8");
-    const recipe = scratchFile("toy.toml", tiny + RECIPE);
-    const options = "--steps 250 --members 2 --seed 1 --device cpu --threads 1 --force".split(" ");
-    byteglot(["train", "--recipe", recipe, "--out", model, ...options]);
+    const recipe = scratchFile(`${name}.toml`, settings + RECIPE);
+    const usual = `${options} --seed 1 --device cpu --threads 1 --force`.split(" ");
+    byteglot(["train", "--recipe", recipe, "--out", model, ...usual]);
   }
-  return readFileSync(model);
+  return model;
 }
 
-/** The toy model with another card, so that a test can choose what the page has to show. */
-export function withCard(name: string, card: object): string {
-  const file = train();
+/** A copy of a model, with `changes` made to one table of its header. */
+export function altered(model: string, name: string, table: "card" | "shape", changes: object) {
+  const file = readFileSync(model);
   const headerEnd = 20 + file.readUInt32LE(12);
   const header = JSON.parse(file.subarray(20, headerEnd).toString());
-  Object.assign(header.model.card, { name, ...card });
+  Object.assign(header.model[table], changes);
   const json = Buffer.from(JSON.stringify(header));
   file.writeUInt32LE(json.length, 12);
   file.writeUInt32LE(crc32(json), 16);
   const parts = [file.subarray(0, 20), json, file.subarray(headerEnd)];
   return scratchFile(`${name}.byteglot`, Buffer.concat(parts));
+}
+
+/** The toy model with another card, so that a test can choose what the page has to show. */
+export function withCard(name: string, card: object): string {
+  const tiny = readFileSync(join(ROOT, "trainer/recipes/tiny.toml"), "utf8");
+  return altered(train("toy", tiny, "--steps 250 --members 2"), name, "card", { name, ...card });
 }
 
 const scores = { sentences: 500, chrf: 47, copy_chrf: 10, wrong_lines_chrf: 15 };

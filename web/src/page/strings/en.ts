@@ -15,6 +15,9 @@ export const en = {
   typeHere: "Type or paste here",
   translation: "Translation",
   letters: "Special letters",
+  capital: "Capital letter",
+  count: "{count} / {limit}",
+  translating: "Translating: {percent}%",
   clear: "Clear",
   copy: "Copy",
   copied: "Copied",
@@ -24,7 +27,8 @@ export const en = {
   remove: "Remove",
   add: "Add",
   showMore: "Show more ({count} left)",
-  failed: "That did not work: {cause}",
+  search: "Search",
+  undo: "Undo",
 
   downloading: "Downloading the model: {done} of {total} MB",
   loading: "Loading the model…",
@@ -47,7 +51,7 @@ export const en = {
   updateReady: "A new version is ready. Your data will be kept.",
   updatedElsewhere: "The page was updated in another tab.",
   reload: "Reload",
-  gpuFailed: "The GPU could not be used, so the CPU is translating ({cause}).",
+  gpuFailed: "The GPU could not be used, so the CPU is translating.",
 
   tooLong:
     "This text has {count} characters, and the limit is {limit}. Translate it as a document.",
@@ -82,6 +86,7 @@ export const en = {
   complete: "Complete the rest",
   completeHelp:
     "Correct the start, leave the cursor there, and the model rewrites what follows it.",
+  unsure: "The whole sentence is doubtful.",
   doubts: "Doubtful: {words}",
   alternatives: "Alternatives",
   examples: "Similar human translations",
@@ -112,6 +117,7 @@ export const en = {
   termTranslation: "Its translation",
   edit: "Edit {text}",
   removeEntry: "Remove {text}",
+  removed: "Removed: {text}",
   actions: "Actions",
   corrections: "Corrections",
   correctionsIntro:
@@ -121,6 +127,17 @@ export const en = {
   exportTmx: "Export TMX",
   imported: "Entries read from {name}: {count}.",
   keptYours: "Where they differ from yours, yours were kept: {count}.",
+  keptFirst:
+    "Where the file repeats an entry with another translation, the first was kept: {count}.",
+  firstPair: "The first: “{source}” ({from}) → “{target}” ({to})",
+  skipped: "Left out, {reason}: {count}, the first on line {line}.",
+  "skipped no source text": "with no original",
+  "skipped no target text": "with no translation",
+  "skipped no text in either language": "with no text",
+  "skipped a row taken for the header": "taken for the headings",
+  "skipped a row above the header": "above the headings",
+  "skipped a second wording in the same language": "as second wordings",
+  "skipped other": "for the reason in the details",
   backupWanted: "{count} corrections exist only in this browser.",
   backUp: "Export a backup",
   corpus: "Your own corpus",
@@ -133,6 +150,9 @@ export const en = {
 
   settings: "Settings",
   interface: "Interface language",
+  theme: "Appearance",
+  light: "Light",
+  dark: "Dark",
   automatic: "Automatic",
   device: "Device",
   members: "Members of the ensemble",
@@ -146,13 +166,38 @@ export const en = {
   chooseModel: "Open a .byteglot file",
   forgetModel: "Use the original model",
   modelOpened: "Now using {name}.",
-  modelTooLarge: "{name} is larger than {limit} MB, the most that the page loads.",
   ownModelLost:
     "The model that you opened can no longer be read, so the original one is in use. Open the file again.",
   passOn: "Pass it on",
   passOnIntro: "One HTML file with this model inside. It works from a USB stick, with no network.",
   includeLibrary: "Include my glossary and corrections",
   savePage: "Save as one file",
+
+  details: "Technical details",
+  place: "{file}, line {line}",
+  whichColumn: "which of these is in {language}?",
+  whichColumnToTranslate: "which of these should be translated?",
+  readAs: "Read it as {name}",
+  "failure not-a-model": "This is empty, or not a byteglot model.",
+  "failure model-is-web-page": "This is a web page, not a model. The download probably failed.",
+  "failure model-too-new": "This model needs a newer version of byteglot.",
+  "failure model-cut-short": "The model is cut short. Copy or download it again.",
+  "failure model-damaged": "The model is damaged. Copy or download it again.",
+  "failure model-has-subwords":
+    "This is a subword model, which only the byteglot command runs. The page runs models that read bytes.",
+  "failure no-direction": "This model cannot translate between these languages.",
+  "failure no-detection": "This model cannot detect languages. Choose the one to translate from.",
+  "failure sentence-too-long": "A sentence is too long for the model. Split it in two.",
+  "failure encoding":
+    "This is not Unicode text. Old files, and tables saved by Excel, are usually in Windows-1252.",
+  "failure malformed":
+    "The file is damaged, cut short or locked with a password. Open it in its own program and save it again.",
+  "failure too-large": "It is too large, or unpacks to too much. Split it into parts.",
+  "failure over-limit": "It is larger than {limit} MB, the most that the page reads.",
+  "failure unsupported":
+    "This kind of file cannot be used here. Documents lists the kinds that it translates, and My data reads TSV, CSV and TMX.",
+  "failure text-not-found": "No text in the chosen languages was found in it.",
+  "failure other": "That did not work.",
 };
 
 export type Key = keyof typeof en;

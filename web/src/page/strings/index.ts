@@ -10,6 +10,8 @@ export type { Key };
 const wanted = [preferences.interface, ...navigator.languages].map((tag) => tag.slice(0, 2));
 export const locale = wanted.find((code) => code === "es" || code === "en") ?? "en";
 
+export const isKey = (name: string): name is Key => name in en;
+
 export function t(key: Key, values: Record<string, string | number> = {}): string {
   const template = (locale === "es" ? es : en)[key];
   return template.replace(/\{(\w+)\}/g, (_, name) => {
@@ -26,7 +28,9 @@ export function translateMarkup(): void {
     if (text) node.textContent = t(text);
     if (label) node.setAttribute("aria-label", t(label));
     if (label && node.matches("button")) node.title = t(label);
-    const placeholderAttribute = node.matches("textarea") ? "placeholder" : "data-placeholder";
+    const placeholderAttribute = node.matches("textarea, input")
+      ? "placeholder"
+      : "data-placeholder";
     if (placeholder) node.setAttribute(placeholderAttribute, t(placeholder));
   }
 }
