@@ -18,6 +18,9 @@ export const readBlob = async (path: string) => new Blob([await readFile(path)])
 
 export const wasm = (name: WasmBuild) => readBlob(generated(name, "bindings_bg.wasm"));
 
+/** The licences of the crates in the wasm. */
+export const notices = () => readFile(generated("cpu", "NOTICES.txt"), "utf8");
+
 /** Each of `constants` replaces the `declare const` of its name. */
 export async function bundle(
   entry: string,

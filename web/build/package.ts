@@ -4,7 +4,7 @@ import { execFileSync } from "node:child_process";
 import { cp, mkdir, mkdtemp, readdir, readFile, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { bundle, cpuWorker, gpuWorker, hasGpuBuild, ROOT, WEB, wasm } from "./bundle";
+import { bundle, cpuWorker, gpuWorker, hasGpuBuild, notices, ROOT, WEB, wasm } from "./bundle";
 
 /** Runs the npm that runs this script. Its name alone would need a shell on Windows. */
 export function npm(folder: string, ...args: string[]): string {
@@ -27,6 +27,7 @@ export async function buildPackage(model: string, destination: string): Promise<
     for (const name of await readdir(ROOT)) {
       if (name.startsWith("LICENSE")) await cp(join(ROOT, name), join(folder, name));
     }
+    await add("NOTICES.txt", await notices());
     const version = (await readFile(join(ROOT, "Cargo.toml"), "utf8")).match(
       /^version = "(.*)"/m,
     )?.[1];

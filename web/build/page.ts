@@ -5,7 +5,7 @@ import { cp, mkdir, readdir, readFile, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { type Asset, type Assets, required } from "../src/offline/assets";
 import { embed, integrityOf, type PageParts, pageHtml, pieces } from "../src/offline/html";
-import { bundle, cpuWorker, gpuWorker, hasGpuBuild, readBlob, WEB, wasm } from "./bundle";
+import { bundle, cpuWorker, gpuWorker, hasGpuBuild, notices, readBlob, WEB, wasm } from "./bundle";
 
 const MAX_ONE_FILE_BYTES = 32e6;
 
@@ -22,6 +22,7 @@ async function pageParts(): Promise<PageParts> {
     script: await bundle("page/main.ts", workers),
     body: await text("src/page/body.html"),
     icon: `data:image/svg+xml,${encodeURIComponent(await text("src/page/icon.svg"))}`,
+    licences: (await notices()).replaceAll("&", "&amp;").replaceAll("<", "&lt;"),
   };
 }
 

@@ -107,7 +107,8 @@ fn rust(args: &Args) -> Result<()> {
     command.arg("--no-fail-fast");
     if !args.no_gpu {
         match setup::use_software_vulkan(&mut command) {
-            Ok(()) => _ = command.args(["--", "--include-ignored"]),
+            // The other ignored tests are those that need a GPU.
+            Ok(()) => _ = command.args(["--", "--include-ignored", "--skip", "a_published_"]),
             Err(error) => eprintln!("warning: GPU tests are skipped: no Vulkan driver: {error:#}"),
         }
     }

@@ -9,8 +9,6 @@ use crate::setup::npm_script;
 use crate::shell::{Run, WITHOUT_GPU, cargo, program, root, target_folder};
 use crate::{notices, wasm};
 
-const NOTICES: &str = "NOTICES.txt";
-
 #[derive(clap::Args)]
 pub struct Args {
     /// Leave GPU support out of the page, the package and the command.
@@ -27,7 +25,6 @@ pub struct Args {
 pub fn run(args: Args) -> Result<()> {
     if !args.no_page {
         wasm::compile(!args.no_gpu)?;
-        fs::write(root().join("web/generated").join(NOTICES), notices::collect(notices::PAGE)?)?;
         npm_script("build", &["site", "single", "package"])?.run()?;
     }
     if !args.no_command {
@@ -50,7 +47,7 @@ fn archive_command(no_gpu: bool) -> Result<()> {
         fs::copy(root().join(file), folder.join(file))?;
     }
     fs::copy(root().join("models/README.md"), folder.join("MODEL.md"))?;
-    fs::write(folder.join(NOTICES), notices::collect(notices::COMMAND)?)?;
+    fs::write(folder.join(notices::FILE), notices::collect(notices::COMMAND)?)?;
     program(&command).arg("manual").arg(folder.join("man")).run()?;
     for (shell, file) in [
         ("bash", "byteglot.bash"),

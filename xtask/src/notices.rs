@@ -25,6 +25,7 @@ const ACCEPTED: [&str; 14] = [
     "Unicode-DFS-2016",
     "Zlib",
 ];
+pub const FILE: &str = "NOTICES.txt";
 pub const COMMAND: &str = "--package byteglot";
 pub const PAGE: &str = "--package byteglot-wasm --all-features --target wasm32-unknown-unknown";
 

@@ -7,6 +7,7 @@ use anyhow::{Context, Result};
 use wasm_bindgen_cli_support::Bindgen;
 use wasmparser::{Validator, WasmFeatures};
 
+use crate::notices;
 use crate::setup::{WASM_TARGET, wasm_cargo};
 use crate::shell::{Run, cache, root};
 
@@ -63,6 +64,10 @@ impl Build {
             .omit_default_module_path(true)
             .remove_name_section(true)
             .generate(self.folder())?;
+        // Every page has this build, so it carries the notices of all three.
+        if self == Build::Cpu {
+            fs::write(self.folder().join(notices::FILE), notices::collect(notices::PAGE)?)?;
+        }
         // Only recent browsers have WebGPU.
         if self == Build::Gpu { Ok(()) } else { self.check_features() }
     }

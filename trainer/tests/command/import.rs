@@ -68,7 +68,7 @@ fn each_family_has_the_ids_logits_and_greedy_output_of_transformers() {
     }
 }
 
-/// `benches/pretrained.py` runs this on a real checkpoint.
+/// `benches/teacher.py` runs this on a real checkpoint.
 #[test]
 #[ignore = "needs a download"]
 fn a_published_checkpoint_has_the_ids_and_logits_of_transformers() {

@@ -9,6 +9,8 @@ export interface PageParts {
   body: string;
   /** A `data:` address. */
   icon: string;
+  /** The notices of the libraries, as HTML. They go wherever a copy of the page goes. */
+  licences: string;
 }
 
 /** Cuts a model small enough to lose little when a download breaks, and to show progress by. */
@@ -68,6 +70,7 @@ ${oneFile ? "" : '<link rel="manifest" href="app.webmanifest">'}
 </head>
 <body>
 ${parts.body}
+<template id="licences">${parts.licences}</template>
 <script id="script">${parts.script}</script>
 <script id="assets" type="application/json">${JSON.stringify(assets)}</script>
 </body>

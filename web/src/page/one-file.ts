@@ -18,6 +18,7 @@ export function keepBlankPage(): void {
     script: byId("script", "script").text,
     body: byId("page").outerHTML,
     icon: byId("icon", "link").href,
+    licences: byId("licences", "template").innerHTML,
   };
 }
 
