@@ -163,3 +163,27 @@ test("the shipped model translates Guarani offline, as the command does", async 
   assert.equal(translation, native(text, [], SHIPPED, "gn", "es"));
   assert.notEqual(translation, text);
 });
+
+test("dot products are used where the browser has them, and change no translation", async (t) => {
+  const host = await serve(t, await siteOf(SHIPPED, "shipped"));
+  const text = "My aunt planted maize beside the river.\nWhere is the school?";
+  for (const isOld of [false, true]) {
+    const page = await newPage(t);
+    await page.addInitScript((refuses) => {
+      const { compile } = WebAssembly;
+      const compiled: string[] = [];
+      Object.assign(globalThis, { compiled });
+      WebAssembly.compile = async (bytes) => {
+        const hasDots = new Uint8Array(bytes as ArrayBuffer).join().includes(",253,147,2,");
+        if (hasDots && refuses) throw new WebAssembly.CompileError("an unknown instruction");
+        const module = await compile(bytes);
+        compiled.push(hasDots ? "dots" : "plain");
+        return module;
+      };
+    }, isOld);
+    await page.goto(`${host.url}?from=en&to=es`);
+    await ready(page);
+    assert.equal(await translate(page, text), native(text, [], SHIPPED, "en", "es"));
+    assert.deepEqual(await page.evaluate("compiled"), isOld ? ["plain"] : ["plain", "dots"]);
+  }
+});

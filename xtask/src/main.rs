@@ -3,6 +3,7 @@
 mod check;
 mod cuda;
 mod dist;
+mod dot_products;
 mod notices;
 mod serve;
 mod setup;

@@ -40,19 +40,22 @@ pub fn collect(selection: &str) -> Result<String> {
     let packages =
         query.current_dir(root()).other_options(["--all-features".into()]).exec()?.packages;
 
-    let mut users: BTreeMap<String, Vec<String>> = BTreeMap::new();
+    // By a text's words, since copies of a licence differ in their line breaks.
+    let mut users: BTreeMap<String, (String, Vec<String>)> = BTreeMap::new();
     for package in packages.iter().filter(|package| package.source.is_some()) {
         let (name, version) = (package.name.as_str(), format!("v{}", package.version));
         if linked.contains(&vec![name, &version]) {
             let licence = accepted_licence(package).with_context(|| format!("{name} {version}"))?;
             let home = package.repository.as_deref().unwrap_or_default();
             for text in texts(package)? {
-                users.entry(text).or_default().push(format!("{name} {version} ({licence}) {home}"));
+                let words = text.split_whitespace().collect();
+                let (_, crates) = users.entry(words).or_insert((text, Vec::new()));
+                crates.push(format!("{name} {version} ({licence}) {home}"));
             }
         }
     }
     let sections =
-        users.into_iter().map(|(text, crates)| format!("{}\n\n{text}\n", crates.join("\n")));
+        users.into_values().map(|(text, crates)| format!("{}\n\n{text}\n", crates.join("\n")));
     Ok(sections.collect::<Vec<_>>().join(&format!("\n{}\n", "=".repeat(80))))
 }
 

@@ -7,9 +7,9 @@ use anyhow::{Context, Result};
 use wasm_bindgen_cli_support::Bindgen;
 use wasmparser::{Validator, WasmFeatures};
 
-use crate::notices;
 use crate::setup::{WASM_TARGET, wasm_cargo};
 use crate::shell::{Run, cache, root};
+use crate::{dot_products, notices};
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Build {
@@ -38,6 +38,10 @@ impl Build {
         root().join("web/generated").join(self.name())
     }
 
+    fn module(self) -> PathBuf {
+        self.folder().join("bindings_bg.wasm")
+    }
+
     /// Removes an earlier result, which may no longer match the other builds.
     pub fn discard(self) -> Result<()> {
         if self.folder().exists() {
@@ -64,8 +68,9 @@ impl Build {
             .omit_default_module_path(true)
             .remove_name_section(true)
             .generate(self.folder())?;
-        // Every page has this build, so it carries the notices of all three.
         if self == Build::Cpu {
+            fs::write(self.module(), dot_products::hide(&fs::read(self.module())?)?)?;
+            // Every page has this build, so it carries the notices of all three.
             fs::write(self.folder().join(notices::FILE), notices::collect(notices::PAGE)?)?;
         }
         // Only recent browsers have WebGPU.
@@ -75,9 +80,8 @@ impl Build {
     /// Rust turns on more of wasm as time passes. Version 2, which has SIMD, is all that the
     /// oldest browsers in docs/page.md run, and all that the page checks for.
     fn check_features(self) -> Result<()> {
-        let module = fs::read(self.folder().join("bindings_bg.wasm"))?;
         Validator::new_with_features(WasmFeatures::WASM2)
-            .validate_all(&module)
+            .validate_all(&fs::read(self.module())?)
             .context("the build uses a wasm feature that the oldest browsers lack")?;
         Ok(())
     }

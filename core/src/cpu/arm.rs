@@ -12,7 +12,7 @@ pub(super) fn multipliers() -> impl Iterator<Item = Multiplier> {
         .into_iter()
 }
 
-kernel!(DotProducts, offset 0, [int32x4_t; 4], vdupq_n_s32, step);
+kernel!(DotProducts, offset 0, [int32x4_t; 16], vdupq_n_s32, step);
 
 /// Written as assembly, because the intrinsic is not yet stable.
 #[inline]

@@ -91,7 +91,13 @@ impl Multiplier {
         let special = super::x86::multipliers();
         #[cfg(target_arch = "aarch64")]
         let special = super::arm::multipliers();
-        #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
+        #[cfg(all(target_arch = "wasm32", feature = "relaxed-simd"))]
+        let special = super::wasm::multipliers();
+        #[cfg(not(any(
+            target_arch = "x86_64",
+            target_arch = "aarch64",
+            all(target_arch = "wasm32", feature = "relaxed-simd")
+        )))]
         let special = std::iter::empty();
         special.chain([Self {
             name: "128-bit SIMD",

@@ -13,8 +13,8 @@ macro_rules! multiplier {
     }};
 }
 
-/// Defines a kernel from its vector type, how many vectors of a row's sums fit the registers, and
-/// the step that adds the products of four inputs to them.
+/// Defines a kernel from its vector type, how many vectors of sums fit the registers, and the
+/// step that adds the products of four inputs to them.
 macro_rules! kernel {
     ($name:ident, offset $offset:literal, [$vector:ty; $count:literal], $splat:ident, $step:expr) => {
         struct $name;
@@ -34,31 +34,31 @@ macro_rules! kernel {
                 panel: &[$crate::cpu::int8::Slab],
                 sums: &mut [[i32; $crate::cpu::int8::PANEL]; 4],
             ) {
-                type Columns = [$vector; $count];
+                const IN_SLAB: usize = size_of::<$crate::cpu::int8::Slab>() / size_of::<$vector>();
+                // Fewer rows take more columns, so that no step waits for the one before.
+                let width = const { $count / ROWS.next_power_of_two() }.min(IN_SLAB);
                 assert!(rows.iter().all(|row| row.len() == panel.len()));
-                // SAFETY: the caller has the instructions. A slab and a row of sums are both a whole
-                // number of `Columns`, slabs are aligned, and the rows' length is checked above.
+                // SAFETY: the caller has the instructions. A slab and a row of sums are both `IN_SLAB`
+                // vectors, slabs are aligned, and the rows' length is checked above.
                 unsafe {
-                    for group in 0..size_of::<$crate::cpu::int8::Slab>() / size_of::<Columns>() {
-                        let mut totals: [Columns; ROWS] = std::mem::zeroed();
+                    for first in (0..IN_SLAB).step_by(width) {
+                        let mut totals: [[$vector; IN_SLAB]; ROWS] = std::mem::zeroed();
                         for (index, slab) in panel.iter().enumerate() {
-                            let weights =
-                                std::ptr::from_ref(slab).cast::<Columns>().add(group).read();
+                            let weights = std::ptr::from_ref(slab).cast::<$vector>().add(first);
                             for row in 0..ROWS {
                                 let inputs =
                                     $splat(i32::from_le_bytes(*rows[row].get_unchecked(index)));
-                                for vector in 0..$count {
-                                    totals[row][vector] =
-                                        $step(totals[row][vector], inputs, weights[vector]);
+                                for vector in 0..width {
+                                    let total = &mut totals[row][vector];
+                                    *total = $step(*total, inputs, weights.add(vector).read());
                                 }
                             }
                         }
                         for row in 0..ROWS {
-                            sums[row]
-                                .as_mut_ptr()
-                                .cast::<Columns>()
-                                .add(group)
-                                .write_unaligned(totals[row]);
+                            let sums = sums[row].as_mut_ptr().cast::<$vector>().add(first);
+                            for vector in 0..width {
+                                sums.add(vector).write_unaligned(totals[row][vector]);
+                            }
                         }
                     }
                 }

@@ -6,10 +6,16 @@ mod attention;
 #[cfg(feature = "large-models")]
 mod float;
 mod int8;
-#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+#[cfg(any(
+    target_arch = "x86_64",
+    target_arch = "aarch64",
+    all(target_arch = "wasm32", feature = "relaxed-simd")
+))]
 mod kernel;
 mod ops;
 mod portable;
+#[cfg(all(target_arch = "wasm32", feature = "relaxed-simd"))]
+mod wasm;
 #[cfg(target_arch = "x86_64")]
 mod x86;
 

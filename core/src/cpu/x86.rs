@@ -24,9 +24,9 @@ pub(super) fn multipliers() -> impl Iterator<Item = Multiplier> {
     candidates.into_iter().flatten()
 }
 
-kernel!(Avx512Vnni, offset 128, [__m512i; 4], _mm512_set1_epi32, _mm512_dpbusd_epi32);
-kernel!(AvxVnni, offset 128, [__m256i; 2], _mm256_set1_epi32, _mm256_dpbusd_avx_epi32);
-kernel!(Avx2, offset 0, [__m256i; 2], _mm256_set1_epi32, avx2_step);
+kernel!(Avx512Vnni, offset 128, [__m512i; 16], _mm512_set1_epi32, _mm512_dpbusd_epi32);
+kernel!(AvxVnni, offset 128, [__m256i; 8], _mm256_set1_epi32, _mm256_dpbusd_avx_epi32);
+kernel!(Avx2, offset 0, [__m256i; 8], _mm256_set1_epi32, avx2_step);
 
 /// AVX2 sums pairs of products in 16 bits, which offset inputs would saturate. Moving each input's
 /// sign onto its weight keeps a pair within 2 × 127 × 127.

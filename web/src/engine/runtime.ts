@@ -23,7 +23,18 @@ export interface GpuFiles {
   script: Blob;
 }
 
-export const compile = async (wasm: Blob) => WebAssembly.compile(await wasm.arrayBuffer());
+/** `i32x4.relaxed_dot_i8x16_i7x16_add_s` */
+const DOT_PRODUCT = [0xfd, 0x93, 0x02];
+
+/** Puts back the instructions that xtask/src/dot_products.rs hid, if this browser knows them. */
+export async function compile(wasm: Blob): Promise<WebAssembly.Module> {
+  const bytes = new Uint8Array(await wasm.arrayBuffer());
+  const plain = await WebAssembly.compile(bytes);
+  const [offsets] = WebAssembly.Module.customSections(plain, "dot-products");
+  if (!offsets) return plain;
+  for (const offset of new Uint32Array(offsets)) bytes.set(DOT_PRODUCT, offset);
+  return WebAssembly.compile(bytes).catch(() => plain);
+}
 
 async function requireAdapter(allowSoftware: boolean): Promise<void> {
   const adapter = await navigator.gpu?.requestAdapter({ powerPreference: "high-performance" });
