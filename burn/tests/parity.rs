@@ -4,7 +4,9 @@
 use burn::tensor::{Device, Tensor};
 use byteglot_burn::{
     BurnEngine,
-    train::{Example, Hardware, Learner, LearnerState, Method, Optimiser, Parameter, Step},
+    train::{
+        Example, Hardware, Learner, LearnerState, Method, Optimiser, Parameter, Step, download,
+    },
 };
 use byteglot_core::{
     cpu::CpuEngine,
@@ -208,15 +210,16 @@ fn the_gradient_through_dropout_matches_the_loss() {
     let (step, optimiser) = (Step { dropout, seed: 5, ..Default::default() }, Optimiser::default());
     for shape in shapes() {
         let (mut original, examples) = learner(&shape, Hardware::cpu(false), &optimiser);
-        let gradients = original.gradients(&examples, step).into_iter();
         let gradients: Vec<Vec<f32>> =
-            gradients.map(|tensor| tensor.to_data().try_into_vec().unwrap()).collect();
+            original.gradients(&examples, step).iter().map(download).collect();
         let promised: f32 = gradients.iter().flatten().map(|slope| slope * slope).sum();
         let (layout, codes) = (Layout::new(&shape), model(&shape, 1).header.codes());
         let tokens: usize =
             examples.iter().map(|example| codes.tokens(&example.target).len() + 1).sum();
         let loss_after = |distance: f32| {
-            let mut state = original.state();
+            let LearnerState { permutation, parameters, steps } = original.state();
+            let parameters = parameters.iter().map(|parameter| parameter.map(download)).collect();
+            let mut state = LearnerState { permutation, parameters, steps };
             for (parameter, gradient) in state.parameters.iter_mut().zip(&gradients) {
                 byteglot_core::math::add_scaled(&mut parameter.weights, distance, gradient);
             }
@@ -242,8 +245,11 @@ fn clipping_scales_the_whole_gradient_alike() {
     );
     learner.step(&examples, Step::default());
     // After one step the momentum is the gradient.
-    let momenta =
-        learner.state().parameters.into_iter().flat_map(|parameter| parameter.momentum.unwrap());
+    let momenta = learner
+        .state()
+        .parameters
+        .into_iter()
+        .flat_map(|parameter| download(&parameter.momentum.unwrap()));
     let length = momenta.map(|value| f64::from(value).powi(2)).sum::<f64>().sqrt();
     assert!((length / 0.01 - 1.0).abs() < 1e-3, "{length}");
 }

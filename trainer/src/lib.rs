@@ -13,4 +13,5 @@ pub mod recipe;
 pub mod report;
 pub mod score;
 pub mod subwords;
+pub mod tensor_file;
 pub mod train;

@@ -99,10 +99,10 @@ struct Sums {
 
 /// Everything that exact resumption needs of a [`Learner`].
 #[derive(Clone, Debug, PartialEq)]
-pub struct LearnerState {
+pub struct LearnerState<T = Vec<f32>> {
     pub permutation: Permutation,
     /// In the order of [`Layout::matrices`].
-    pub parameters: Vec<Parameter<Vec<f32>>>,
+    pub parameters: Vec<Parameter<T>>,
     /// Steps that the optimiser has taken.
     pub steps: u64,
 }
@@ -148,11 +148,10 @@ impl Learner {
         }
     }
 
-    pub fn state(&self) -> LearnerState {
-        let download =
-            |tensor: &Tensor<2>| tensor.to_data().try_into_vec().expect("parameters are f32");
-        let parameters = self.parameters.iter().map(|parameter| parameter.map(download)).collect();
-        LearnerState { permutation: self.permutation.clone(), parameters, steps: self.steps }
+    /// All of it as it stands on the device, so that a large model can be saved without a copy.
+    pub fn state(&self) -> LearnerState<Tensor<2>> {
+        let (permutation, parameters) = (self.permutation.clone(), self.parameters.clone());
+        LearnerState { permutation, parameters, steps: self.steps }
     }
 
     /// The summed loss of the steps since the last call, in nats, without label smoothing.
@@ -288,6 +287,10 @@ impl Learner {
             |leaf: &Tensor<2>| leaf.grad_remove(&mut gradients).expect("every matrix is used");
         Sums { nats: nats.inner().unsqueeze(), gradients: ops.matrices.iter().map(take).collect() }
     }
+}
+
+pub fn download(tensor: &Tensor<2>) -> Vec<f32> {
+    tensor.to_data().try_into_vec().expect("parameters are f32")
 }
 
 fn sum(terms: Vec<Tensor<2>>) -> Tensor<2> {

@@ -157,7 +157,7 @@ pub(super) fn train(args: Args) -> Result<()> {
     };
     let engine = CpuEngine::new(&model);
     let evaluations = evaluate::score_card(&mut model.header, engine, &run.dev)?;
-    run.folder.write_model(&model.to_bytes())?;
+    run.folder.write_model(&model)?;
     print_closing_report(&model, &evaluations);
     before.print_verdict(&model)?;
     eprintln!(

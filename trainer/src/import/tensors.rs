@@ -2,8 +2,7 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
-    fs::File,
-    io::{self, Read, Seek, SeekFrom},
+    io,
     path::Path,
     rc::Rc,
 };
@@ -11,13 +10,11 @@ use std::{
 use anyhow::{Context, Result, bail, ensure};
 use half::{bf16, f16};
 use pytorch_reader::{DType, PytorchReader};
-use safetensors::{Dtype, tensor::Metadata};
+use safetensors::Dtype;
 use serde::Deserialize;
 
 use super::{files::Files, hub};
-
-/// The format's own limit.
-const MAX_SAFETENSORS_HEADER_BYTES: u64 = 100_000_000;
+use crate::tensor_file::TensorFile;
 
 #[derive(Clone, Copy)]
 enum Number {
@@ -113,19 +110,9 @@ impl Tensors {
     }
 }
 
-/// The library wants the whole file in memory, so only its header goes through it.
 fn safetensors(path: &Path) -> Result<Vec<(String, Tensor)>> {
-    let (mut file, mut length) = (File::open(path)?, [0; 8]);
-    file.read_exact(&mut length).context("it is empty")?;
-    let length = u64::from_le_bytes(length);
-    ensure!(length <= MAX_SAFETENSORS_HEADER_BYTES, "it is not a safetensors file");
-    let header: Metadata = serde_json::from_reader(io::BufReader::new((&file).take(length)))?;
-    let (start, found) = (8 + length, file.metadata()?.len());
-    let needed = start.saturating_add(header.data_len() as u64);
-    ensure!(found == needed, "it has {found} bytes of {needed}; download it again");
-
-    let file = Rc::new(file);
-    let tensors = header.tensors().into_iter().map(|(name, info)| {
+    let file = Rc::new(TensorFile::open(path)?);
+    let tensors = file.header.tensors().into_iter().map(|(name, info)| {
         let number = match info.dtype {
             Dtype::F64 => Ok(Number::F64),
             Dtype::F32 => Ok(Number::F32),
@@ -133,13 +120,8 @@ fn safetensors(path: &Path) -> Result<Vec<(String, Tensor)>> {
             Dtype::BF16 => Ok(Number::Bf16),
             other => Err(format!("{other:?}")),
         };
-        let (file, (first, end)) = (file.clone(), info.data_offsets);
-        let read = move || {
-            let mut bytes = vec![0; end - first];
-            (&*file).seek(SeekFrom::Start(start + first as u64))?;
-            (&*file).read_exact(&mut bytes).map(|()| bytes)
-        };
-        (name, Tensor { shape: info.shape.clone(), number, read: Box::new(read) })
+        let (file, shape, info) = (file.clone(), info.shape.clone(), info.clone());
+        (name, Tensor { shape, number, read: Box::new(move || file.read(&info)) })
     });
     Ok(tensors.collect())
 }

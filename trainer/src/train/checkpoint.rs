@@ -1,15 +1,16 @@
 //! All that a job needs to go on exactly where it stopped, as one safetensors file.
 
-use std::{collections::HashMap, path::Path};
+use std::{borrow::Cow, collections::HashMap, path::Path};
 
 use anyhow::{Context, Result, ensure};
-use byteglot_burn::train::{LearnerState, Parameter};
+use burn::tensor::Tensor;
+use byteglot_burn::train::{LearnerState, Parameter, download};
 use byteglot_core::model::{Layout, Permutation};
-use safetensors::{Dtype, SafeTensors, tensor::TensorView};
+use safetensors::{Dtype, View};
 use serde::{Deserialize, Serialize};
 
 use super::progress::Progress;
-use crate::files;
+use crate::{files, tensor_file::TensorFile};
 
 const VERSION: u32 = 1;
 const METADATA_KEY: &str = "byteglot";
@@ -29,47 +30,55 @@ struct Metadata {
     crc32: u32,
 }
 
-fn parts(parameter: &Parameter<Vec<f32>>) -> [Option<&Vec<f32>>; 4] {
-    [
-        Some(&parameter.weights),
-        parameter.momentum.as_ref(),
-        parameter.variance.as_ref(),
-        parameter.average.as_ref(),
-    ]
+fn parts<T>(parameter: &Parameter<T>) -> [Option<&T>; 4] {
+    let Parameter { weights, momentum, variance, average } = parameter;
+    [Some(weights), momentum.as_ref(), variance.as_ref(), average.as_ref()]
 }
 
-fn checksum(state: &LearnerState) -> u32 {
-    let mut hasher = crc32fast::Hasher::new();
-    state
-        .parameters
-        .iter()
-        .flat_map(parts)
-        .flatten()
-        .for_each(|part| hasher.update(bytemuck::cast_slice(part)));
-    hasher.finalize()
+/// Leaves its device only when its turn comes, because a large model does not fit in memory twice.
+struct Waiting<'a>(&'a Tensor<2>, [usize; 2]);
+
+impl View for Waiting<'_> {
+    fn dtype(&self) -> Dtype {
+        Dtype::F32
+    }
+
+    fn shape(&self) -> &[usize] {
+        &self.1
+    }
+
+    fn data(&self) -> Cow<'_, [u8]> {
+        bytemuck::cast_slice(&download(self.0)).to_vec().into()
+    }
+
+    fn data_len(&self) -> usize {
+        4 * self.1[0] * self.1[1]
+    }
 }
 
 impl Checkpoint {
-    pub fn save(&self, layout: &Layout, path: &Path) -> Result<()> {
-        let mut tensors = Vec::new();
-        for (parameter, spec) in self.state.parameters.iter().zip(&layout.matrices) {
+    pub fn save(
+        progress: &Progress,
+        state: &LearnerState<Tensor<2>>,
+        layout: &Layout,
+        path: &Path,
+    ) -> Result<()> {
+        let (mut tensors, mut hasher) = (Vec::new(), crc32fast::Hasher::new());
+        for (parameter, spec) in state.parameters.iter().zip(&layout.matrices) {
             for (name, part) in PARTS.into_iter().zip(parts(parameter)) {
-                let Some(values) = part else { continue };
+                let Some(tensor) = part else { continue };
+                let values = download(tensor);
                 ensure!(values.iter().all(|value| value.is_finite()), super::DIVERGED);
-                let view = TensorView::new(
-                    Dtype::F32,
-                    vec![spec.inputs, spec.outputs],
-                    bytemuck::cast_slice(values),
-                )?;
-                tensors.push((format!("{}.{name}", spec.name), view));
+                hasher.update(bytemuck::cast_slice(&values));
+                tensors.push((format!("{}.{name}", spec.name), Waiting(tensor, tensor.dims())));
             }
         }
         let metadata = Metadata {
             version: VERSION,
-            progress: self.progress.clone(),
-            permutation: self.state.permutation.clone(),
-            optimiser_steps: self.state.steps,
-            crc32: checksum(&self.state),
+            progress: progress.clone(),
+            permutation: state.permutation.clone(),
+            optimiser_steps: state.steps,
+            crc32: hasher.finalize(),
         };
         let metadata =
             HashMap::from([(METADATA_KEY.to_owned(), serde_json::to_string(&metadata)?)]);
@@ -80,16 +89,15 @@ impl Checkpoint {
 
     /// `None` if the job has not saved one yet.
     pub fn load(layout: &Layout, path: &Path) -> Result<Option<Self>> {
-        let load = || Self::from_bytes(layout, &std::fs::read(path)?);
+        let load = || Self::read(layout, &TensorFile::open(path)?);
         path.exists()
             .then(load)
             .transpose()
             .with_context(|| format!("cannot resume from {}", path.display()))
     }
 
-    fn from_bytes(layout: &Layout, bytes: &[u8]) -> Result<Self> {
-        let (_, header) = SafeTensors::read_metadata(bytes)?;
-        let json = header.metadata().as_ref().and_then(|entries| entries.get(METADATA_KEY));
+    fn read(layout: &Layout, file: &TensorFile) -> Result<Self> {
+        let json = file.header.metadata().as_ref().and_then(|entries| entries.get(METADATA_KEY));
         let json: serde_json::Value =
             serde_json::from_str(json.context("it is not a byteglot checkpoint")?)?;
         ensure!(
@@ -99,27 +107,30 @@ impl Checkpoint {
         );
         let metadata: Metadata = serde_json::from_value(json)?;
 
-        let tensors = SafeTensors::deserialize(bytes)?;
+        let mut hasher = crc32fast::Hasher::new();
         let parameters = layout.matrices.iter().map(|spec| {
             let [weights, momentum, variance, average] = PARTS.map(|name| {
-                let tensor = tensors.tensor(&format!("{}.{name}", spec.name)).ok()?;
-                (tensor.data().len() == 4 * spec.size())
-                    .then(|| bytemuck::pod_collect_to_vec(tensor.data()))
+                let tensor = file.header.info(&format!("{}.{name}", spec.name));
+                let Some(tensor) = tensor else { return Ok(None) };
+                let bytes = file.read(tensor)?;
+                ensure!(bytes.len() == 4 * spec.size(), "its {} has another size", spec.name);
+                hasher.update(&bytes);
+                Ok(Some(bytemuck::pod_collect_to_vec(&bytes)))
             });
             Ok(Parameter {
-                weights: weights.with_context(|| format!("it lacks {}", spec.name))?,
-                momentum,
-                variance,
-                average,
+                weights: weights?.with_context(|| format!("it lacks {}", spec.name))?,
+                momentum: momentum?,
+                variance: variance?,
+                average: average?,
             })
         });
         let parameters = parameters.collect::<Result<_>>()?;
+        ensure!(hasher.finalize() == metadata.crc32, "it does not match its checksum");
         let state = LearnerState {
             permutation: metadata.permutation,
             parameters,
             steps: metadata.optimiser_steps,
         };
-        ensure!(checksum(&state) == metadata.crc32, "it does not match its checksum");
         Ok(Self { progress: metadata.progress, state })
     }
 }

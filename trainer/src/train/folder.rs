@@ -2,13 +2,15 @@
 
 use std::{
     fs::{self, File},
+    io,
     path::{Path, PathBuf},
 };
 
 use anyhow::{Context, Result, bail, ensure};
+use byteglot_core::file::Model;
 use serde::{Deserialize, Serialize};
 
-use crate::files;
+use crate::{files, models};
 
 const RECORD: &str = "run.json";
 const METRICS: &str = "metrics.jsonl";
@@ -29,8 +31,26 @@ struct Record {
     replaceable: Vec<u32>,
 }
 
+/// The CRC-32 of what is written to it, which may be gigabytes.
+#[derive(Default)]
+struct Checksum(crc32fast::Hasher);
+
+impl io::Write for Checksum {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.update(bytes);
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
 fn checksum_of(path: &Path) -> Result<u32> {
-    Ok(crc32fast::hash(&fs::read(path).with_context(|| format!("cannot read {}", path.display()))?))
+    let mut checksum = Checksum::default();
+    (File::open(path).and_then(|mut file| io::copy(&mut file, &mut checksum)))
+        .with_context(|| format!("cannot read {}", path.display()))?;
+    Ok(checksum.0.finalize())
 }
 
 impl RunFolder {
@@ -102,7 +122,7 @@ impl RunFolder {
     }
 
     /// Writes the finished model, unless something else has taken its place since the run began.
-    pub fn write_model(&mut self, bytes: &[u8]) -> Result<()> {
+    pub fn write_model(&mut self, model: &Model) -> Result<()> {
         let untouched =
             !self.out.exists() || self.record.replaceable.contains(&checksum_of(&self.out)?);
         ensure!(
@@ -110,9 +130,11 @@ impl RunFolder {
             "{} appeared during the run; move it away and run the same command again",
             self.out.display()
         );
-        self.record.replaceable.push(crc32fast::hash(bytes));
+        let mut checksum = Checksum::default();
+        model.write(&mut checksum)?;
+        self.record.replaceable.push(checksum.0.finalize());
         self.save_record()?;
-        files::write_atomically(&self.out, bytes)
+        models::save(model, &self.out)
     }
 
     fn save_record(&self) -> Result<()> {

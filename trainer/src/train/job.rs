@@ -7,7 +7,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use byteglot_burn::train::{Hardware, Learner, LearnerState, Step};
+use byteglot_burn::train::{Hardware, Learner, Step, download};
 use byteglot_core::{
     file::{Compute, Model, Precision},
     model::Dropout,
@@ -241,7 +241,7 @@ impl Training<'_> {
         };
         // Kept in a file, so that a resumed stage has the teacher that it began with.
         if stage.teacher.is_none() && self.progress.in_stage.steps == 0 {
-            let mut model = self.model(&self.learner.state());
+            let mut model = self.model();
             model.header.precision = Precision::Int8;
             models::save(&model, &path)?;
         }
@@ -281,7 +281,7 @@ impl Training<'_> {
     }
 
     fn evaluate(&mut self, stage: &Stage, at: &TrainPoint, meter: &Meter) -> Result<()> {
-        let points = dev::measure(&self.model(&self.learner.state()), &self.run.dev)?;
+        let points = dev::measure(&self.model(), &self.run.dev)?;
         let mean = |value: fn(&DevPoint) -> f64| {
             points.iter().map(value).sum::<f64>() / points.len() as f64
         };
@@ -304,20 +304,17 @@ impl Training<'_> {
     /// Saves a checkpoint, and beside it a model and a report that can be used as they are.
     fn save(&mut self) -> Result<()> {
         self.count_time();
-        let (run, checkpoint) =
-            (self.run, Checkpoint { progress: self.progress.clone(), state: self.learner.state() });
-        checkpoint.save(&run.layout, &self.job.checkpoint_path(run))?;
-        models::save(
-            &self.model(&checkpoint.state),
-            &run.folder.file(&format!("{}.byteglot", self.job.name)),
-        )?;
+        let (run, path) = (self.run, self.job.checkpoint_path(self.run));
+        Checkpoint::save(&self.progress, &self.learner.state(), &run.layout, &path)?;
+        models::save(&self.model(), &run.folder.file(&format!("{}.byteglot", self.job.name)))?;
         report::write(&run.folder.metrics(), &run.folder.file("report.html"))?;
         self.saved_at = Instant::now();
         Ok(())
     }
 
-    fn model(&self, state: &LearnerState) -> Model {
-        self.run.model(vec![start::member_of(state)], self.progress.inherited + self.progress.own)
+    fn model(&self) -> Model {
+        let member = start::member_of(&self.learner.state(), download);
+        self.run.model(vec![member], self.progress.inherited + self.progress.own)
     }
 
     /// Brings `progress.own` up to now, and returns the total behind these weights.

@@ -16,12 +16,11 @@ pub fn check(
     let mut on_host = held_bytes;
     for hardware in devices {
         let MemoryPlan { bytes, state_bytes, .. } = MemoryPlan::new(layout, optimiser, hardware);
-        // Saving or resuming holds a second copy of the state, while no step is under way.
-        let saving = 2 * state_bytes + weights;
+        // Scoring and saving copy the weights. Resuming reads the whole state beside that.
         match hardware {
-            Hardware::Cpu(_) => on_host += bytes.max(saving),
+            Hardware::Cpu(_) => on_host += bytes + weights,
             Hardware::Tensors { memory, .. } => {
-                on_host += saving;
+                on_host += state_bytes + weights;
                 require("GPU memory", bytes, *memory, "use a larger card, or --device cpu")?;
             }
         }

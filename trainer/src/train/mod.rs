@@ -199,7 +199,7 @@ impl Run {
             let Checkpoint { progress, state } =
                 self.checkpoint(job)?.context("a checkpoint has gone missing")?;
             compute = if finished.is_empty() { progress.inherited } else { compute } + progress.own;
-            finished.push(start::member_of(&state));
+            finished.push(start::member_of(&state, Vec::clone));
         }
         Ok(Some(self.model(finished, compute)))
     }
@@ -291,7 +291,7 @@ impl Run {
                 if job.member == self.first_member {
                     trunk.state
                 } else {
-                    self.branch(&start::member_of(&trunk.state), job)
+                    self.branch(&start::member_of(&trunk.state, Vec::clone), job)
                 }
             }
             (None, Some(init)) => match init.members.get(job.member) {

@@ -48,9 +48,9 @@ pub fn continued(member: &Member) -> LearnerState {
 }
 
 /// The member that a state stands for: its averaged weights, if it keeps any.
-pub fn member_of(state: &LearnerState) -> Member {
-    let weights = |parameter: &Parameter<Vec<f32>>| {
-        Weights::F32(parameter.average.as_ref().unwrap_or(&parameter.weights)[..].into())
+pub fn member_of<T>(state: &LearnerState<T>, values: impl Fn(&T) -> Vec<f32>) -> Member {
+    let weights = |parameter: &Parameter<T>| {
+        Weights::F32(values(parameter.average.as_ref().unwrap_or(&parameter.weights)).into())
     };
     Member {
         permutation: state.permutation.clone(),
