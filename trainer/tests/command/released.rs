@@ -3,6 +3,8 @@
 
 use std::{fs, path::Path};
 
+use byteglot_core::file::FORMAT_VERSION;
+
 use crate::support::Folder;
 
 pub fn released(version: u32) -> Folder {
@@ -29,15 +31,19 @@ fn assert_translates(folder: &Folder, model: &str) {
 }
 
 #[test]
-fn a_version_1_model_translates() {
-    assert_translates(&released(1), "finished.byteglot");
+fn a_model_of_each_version_translates() {
+    for version in 1..=FORMAT_VERSION {
+        assert_translates(&released(version), "finished.byteglot");
+    }
 }
 
 #[test]
-fn a_version_1_run_resumes() {
-    let folder = released(1);
-    let output = folder.run("train --recipe recipe.toml --out paused.byteglot --device cpu");
-    let log = String::from_utf8_lossy(&output.stderr);
-    assert!(log.contains("resuming from step 490"), "{log}");
-    assert_translates(&folder, "paused.byteglot");
+fn a_run_of_each_version_resumes() {
+    for version in 1..=FORMAT_VERSION {
+        let folder = released(version);
+        let output = folder.run("train --recipe recipe.toml --out paused.byteglot --device cpu");
+        let log = String::from_utf8_lossy(&output.stderr);
+        assert!(log.contains("resuming from step 490"), "{log}");
+        assert_translates(&folder, "paused.byteglot");
+    }
 }
