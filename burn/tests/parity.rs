@@ -127,8 +127,7 @@ fn distance(a: &[Vec<f32>], b: &[Vec<f32>]) -> f32 {
 }
 
 fn relative_error(found: &Tensor<2>, expected: &Tensor<2>) -> f32 {
-    let values = |tensor: &Tensor<2>| tensor.to_data().try_into_vec::<f32>().unwrap();
-    let (found, expected) = (values(found), values(expected));
+    let (found, expected) = (download(found), download(expected));
     let error: f32 = found.iter().zip(&expected).map(|(a, b)| (a - b).powi(2)).sum();
     (error / expected.iter().map(|value| value * value).sum::<f32>()).sqrt()
 }

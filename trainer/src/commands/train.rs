@@ -3,6 +3,7 @@
 pub mod expand;
 mod plan;
 mod recipe;
+mod texts;
 mod verdict;
 
 use std::{
@@ -17,11 +18,9 @@ use byteglot_core::{
     cpu::CpuEngine,
     file::{MAX_MEMBERS, Model},
 };
-use byteglot_formats::Encoding;
 
-use self::{plan::Plan, verdict::Before};
+use self::{plan::Plan, texts::TextArgs, verdict::Before};
 use crate::{
-    data::{MonolingualSpec, Selection},
     device::DeviceArgs,
     evaluate::{self, Evaluation},
     experiment::TrainCommand,
@@ -33,21 +32,8 @@ use crate::{
 
 #[derive(Default, clap::Args)]
 pub struct Args {
-    /// A corpus: a prefix (PATH.gn, PATH.es), a file or a folder. Several are read as one
-    #[arg(long, value_name = "PATH", num_args = 1.., requires_all = ["from", "to"])]
-    data: Vec<PathBuf>,
-    #[arg(long, value_name = "LANGUAGE")]
-    from: Option<String>,
-    #[arg(long, value_name = "LANGUAGE")]
-    to: Option<String>,
     #[command(flatten)]
-    select: Selection,
-    /// Pairs to score and never train on [default: a sample held out of the data]
-    #[arg(long, value_name = "PATH", requires_all = ["from", "to"])]
-    dev: Option<PathBuf>,
-    /// Untranslated text, one sentence a line, for the model to denoise. May be repeated
-    #[arg(long, value_name = "LANGUAGE=FILE", value_parser = monolingual)]
-    monolingual: Vec<MonolingualSpec>,
+    texts: TextArgs,
     /// The model to write. Checkpoints, metrics and a report go in the folder FILE.run
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
@@ -58,9 +44,6 @@ pub struct Args {
     /// Train --data in both directions, even with a recipe
     #[arg(long)]
     both_ways: bool,
-    /// Where a recipe's relative corpus paths start [default: the recipe's folder]
-    #[arg(long, value_name = "FOLDER")]
-    corpora: Option<PathBuf>,
     /// Go on from a model file, or from `default`
     #[arg(long, value_name = "MODEL")]
     init: Option<PathBuf>,
@@ -97,16 +80,8 @@ pub struct Args {
     /// Replace an existing --out, and discard a different run's checkpoints
     #[arg(long)]
     force: bool,
-    /// Of the text files, if it is not UTF-8 or marked UTF-16
-    #[arg(long, value_name = "NAME")]
-    encoding: Option<Encoding>,
     #[command(flatten)]
     device: DeviceArgs,
-}
-
-fn monolingual(text: &str) -> Result<MonolingualSpec, &'static str> {
-    let (language, path) = text.split_once('=').ok_or("it must be a language, `=` and a file")?;
-    Ok(MonolingualSpec { path: path.into(), language: language.into(), ..Default::default() })
 }
 
 fn minutes(text: &str) -> Result<Duration, &'static str> {
@@ -203,7 +178,7 @@ impl Args {
     pub(super) fn of_job(job: &TrainCommand, corpora: &Path, device: &DeviceArgs) -> Self {
         Self {
             recipe: Some(job.recipe.into()),
-            corpora: Some(corpora.into()),
+            texts: TextArgs { corpora: Some(corpora.into()), ..TextArgs::default() },
             init: job.init.map(Into::into),
             steps: Some(job.steps),
             first_member: job.member,
@@ -226,10 +201,11 @@ impl Args {
             })
             .collect();
         if devices.is_empty() {
-            devices.push((
-                format!("the CPU, {} threads", rayon::current_num_threads()),
-                Hardware::cpu(bf16),
-            ));
+            let name = match rayon::current_num_threads() {
+                1 => "the CPU, 1 thread".to_owned(),
+                threads => format!("the CPU, {threads} threads"),
+            };
+            devices.push((name, Hardware::cpu(bf16)));
         }
         for (name, hardware) in &devices {
             eprintln!(

@@ -39,7 +39,7 @@ pub use spec::{
     card_name,
 };
 use split::Splitter;
-pub use tally::{CleaningReport, Tally};
+pub use tally::CleaningReport;
 
 /// Fewer pairs than this cannot teach a language, or spare enough of their number to score one.
 pub const FEW_PAIRS: usize = 300;

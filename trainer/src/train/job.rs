@@ -18,6 +18,7 @@ use super::{
     checkpoint::Checkpoint,
     dev,
     generate::Generated,
+    length::batch_bytes,
     meter::Meter,
     mix_seed,
     progress::{self, Progress},
@@ -170,7 +171,7 @@ impl Training<'_> {
         loop {
             let at = &mut self.progress.in_stage;
             let examples =
-                sampler.batch(at.steps, super::batch_bytes(stage, self.hardware), &mut at.drawn);
+                sampler.batch(at.steps, batch_bytes(stage, self.hardware), &mut at.drawn);
             let repeats = at.tokens as f64 >= stage.dropout_after_epochs * sampler.epoch_tokens;
             interval.learning_rate = at.learning_rate(stage);
             let step = Step {

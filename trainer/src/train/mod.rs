@@ -4,12 +4,14 @@
 //! one for each member. Each job keeps a checkpoint in the run's folder, and the same command goes
 //! on from those.
 
+mod begin;
 mod checkpoint;
 mod describe;
 mod dev;
 mod folder;
 mod generate;
 mod job;
+mod length;
 mod memory;
 mod meter;
 mod noise;
@@ -21,37 +23,30 @@ mod teacher;
 use std::{
     path::Path,
     sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
-    time::{Duration, Instant},
+    time::Instant,
 };
 
 use anyhow::{Context, Result, ensure};
-use byteglot_burn::train::{Hardware, LearnerState};
+use byteglot_burn::train::Hardware;
 use byteglot_core::{
     file::{Compute, Header, Member, Model},
-    model::{Codes, Layout, Permutation, TagPlace},
+    model::{Codes, Layout, TagPlace},
     subwords::Subwords,
 };
 use checkpoint::Checkpoint;
 pub use describe::is_begun;
 pub use folder::RunFolder;
 pub use generate::BACK_TRANSLATED;
-use generate::Generated;
 use indicatif::MultiProgress;
 use job::Job;
-use progress::Progress;
-use sampler::{Sampler, Stream};
 
 use crate::{
     data::{Dataset, DevSet},
-    recipe::{Recipe, Stage},
+    recipe::Recipe,
 };
 
 const DIVERGED: &str =
     "training diverged; the last checkpoint is untouched; try a lower learning_rate";
-/// Target bytes that a branch's input matrices are fitted on.
-const BRANCH_SAMPLE_BYTES: usize = 200_000;
-/// About what the closing scores cost for each dev line and member, which `minutes` must allow for.
-const SCORING_SECONDS_PER_LINE: f64 = 0.004;
 
 /// Set by Ctrl-C. Every job then saves and stops at the end of its step.
 pub static PAUSE: AtomicBool = AtomicBool::new(false);
@@ -239,14 +234,6 @@ impl Run {
         Ok(Remaining { job, work: job.work_left(self, progress.as_ref()), seconds_spent })
     }
 
-    fn deadline_after(&self, seconds_spent: f64) -> Option<Instant> {
-        let total = 60.0 * self.recipe.minutes?;
-        let lines: usize = self.dev.iter().map(|set| set.sources.len()).sum();
-        let closing = (0.5 + SCORING_SECONDS_PER_LINE * (lines * self.recipe.members) as f64)
-            .min(0.1 * total);
-        Some(self.started + Duration::from_secs_f64((total - closing - seconds_spent).max(0.0)))
-    }
-
     fn train_in_turn(
         &self,
         jobs: &[Remaining],
@@ -276,92 +263,8 @@ impl Run {
         Ok(())
     }
 
-    /// The first member goes on from its parent as it is. Those past the last parent branch.
-    fn begin(&self, job: &Job) -> Result<Checkpoint> {
-        let mut progress = Progress {
-            stage: job.stages.start,
-            minutes: self.recipe.minutes,
-            ..Progress::default()
-        };
-        let state = match (self.jobs().0.filter(|_| job.stages.start > 0), &self.init) {
-            (Some(trunk), _) => {
-                let trunk =
-                    self.checkpoint(&trunk)?.context("the shared stages left no checkpoint")?;
-                (progress.steps, progress.inherited) = (trunk.progress.steps, trunk.progress.own);
-                if job.member == self.first_member {
-                    trunk.state
-                } else {
-                    self.branch(&start::member_of(&trunk.state, Vec::clone), job)
-                }
-            }
-            (None, Some(init)) => match init.members.get(job.member) {
-                Some(member) => start::continued(member),
-                None => self.branch(&init.members[job.member % init.members.len()], job),
-            },
-            (None, None) => {
-                let state = start::fresh(
-                    &self.layout,
-                    self.recipe.optimiser.method,
-                    self.member_seed(job.member),
-                );
-                if self.recipe.permute {
-                    state
-                } else {
-                    LearnerState { permutation: Permutation::identity(), ..state }
-                }
-            }
-        };
-        Ok(Checkpoint { progress, state })
-    }
-
-    fn branch(&self, parent: &Member, job: &Job) -> LearnerState {
-        if !self.recipe.permute {
-            return start::continued(parent);
-        }
-        let (seed, generated) = (self.member_seed(job.member), Generated::default());
-        let stage =
-            Stage { denoise: f64::from(self.dataset.corpora.is_empty()), ..Stage::default() };
-        let sample = Sampler::new(&stage, &self.dataset, &generated, &self.codes, seed).batch(
-            0,
-            BRANCH_SAMPLE_BYTES,
-            &mut Vec::new(),
-        );
-        start::branched(parent, &self.layout, &self.codes, seed, &sample)
-    }
-
     fn member_seed(&self, member: usize) -> u64 {
         mix_seed(self.recipe.seed, member as u64)
-    }
-
-    /// A stage with its warm-up in steps.
-    fn stage_for(&self, index: usize, hardware: &Hardware) -> Stage {
-        let stage = self.recipe.stages[index].clone();
-        let in_steps =
-            |epochs| self.stage_steps(&Stage { steps: None, epochs, ..stage.clone() }, hardware);
-        Stage { warmup_steps: stage.warmup_epochs.map_or(stage.warmup_steps, in_steps), ..stage }
-    }
-
-    fn stage_steps(&self, stage: &Stage, hardware: &Hardware) -> u64 {
-        stage.steps.unwrap_or_else(|| {
-            (self.stage_bytes(stage) / batch_bytes(stage, hardware) as f64).ceil() as u64
-        })
-    }
-
-    /// An epoch is a pass over the corpora, or over the monolingual text in a stage that only denoises.
-    fn stage_bytes(&self, stage: &Stage) -> f64 {
-        let epoch: f64 = match stage.denoise < 1.0 {
-            true => {
-                Stream::of_corpora(&self.dataset.corpora, stage).iter().map(Stream::tokens).sum()
-            }
-            false => self.dataset.monolingual.iter().map(|text| text.lines.bytes() as f64).sum(),
-        };
-        stage.steps.map_or(stage.epochs * epoch, |steps| steps as f64 * stage.batch_bytes as f64)
-    }
-
-    /// A stage's length beside the others', for dividing the time and for estimating it.
-    fn stage_size(&self, index: usize) -> f64 {
-        let stage = &self.recipe.stages[index];
-        if self.recipe.minutes.is_some() { stage.share } else { self.stage_bytes(stage) }
     }
 
     fn count_step(&self) {
@@ -401,13 +304,6 @@ fn check_targets(header: &Header) -> Result<()> {
         "a model with no tags can write only one language; train one direction, or set tags = \"first\" in [model.standard]"
     );
     Ok(())
-}
-
-fn batch_bytes(stage: &Stage, hardware: &Hardware) -> usize {
-    stage
-        .gpu_batch_bytes
-        .filter(|_| !matches!(hardware, Hardware::Cpu(_)))
-        .unwrap_or(stage.batch_bytes)
 }
 
 /// A seed for one part of a run, unrelated to those of the other parts.

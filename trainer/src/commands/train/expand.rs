@@ -4,38 +4,19 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use byteglot_core::{model::Layout, text::Language};
-use byteglot_formats::Encoding;
 
-use crate::{
-    data::{MonolingualSpec, Selection},
-    files, models, subwords,
-};
+use super::TextArgs;
+use crate::{files, models, subwords};
 
 #[derive(clap::Args)]
 pub struct Args {
     /// A subword model, such as `byteglot import` writes
     model: PathBuf,
-    /// A corpus: a prefix (PATH.gn, PATH.es), a file or a folder. Several are read as one
-    #[arg(long, value_name = "PATH", num_args = 1.., requires_all = ["from", "to"])]
-    data: Vec<PathBuf>,
-    #[arg(long, value_name = "LANGUAGE")]
-    from: Option<String>,
-    #[arg(long, value_name = "LANGUAGE")]
-    to: Option<String>,
     #[command(flatten)]
-    select: Selection,
-    /// Pairs that the vocabulary must not be fitted to [default: a sample held out of the data]
-    #[arg(long, value_name = "PATH", requires_all = ["from", "to"])]
-    dev: Option<PathBuf>,
-    /// Untranslated text, one sentence a line. May be repeated
-    #[arg(long, value_name = "LANGUAGE=FILE", value_parser = super::monolingual)]
-    monolingual: Vec<MonolingualSpec>,
+    texts: TextArgs,
     /// A recipe whose texts, spellings and cleaning to use
     #[arg(long, value_name = "NAME|FILE")]
     recipe: Option<PathBuf>,
-    /// Where a recipe's relative corpus paths start [default: the recipe's folder]
-    #[arg(long, value_name = "FOLDER")]
-    corpora: Option<PathBuf>,
     /// Also drop the subwords and the languages that this text does not use
     #[arg(long)]
     trim: bool,
@@ -44,9 +25,6 @@ pub struct Args {
     /// Replace an existing --out
     #[arg(long)]
     force: bool,
-    /// Of the text files, if it is not UTF-8 or marked UTF-16
-    #[arg(long, value_name = "NAME")]
-    encoding: Option<Encoding>,
 }
 
 pub fn run(args: Args) -> Result<()> {
@@ -54,10 +32,9 @@ pub fn run(args: Args) -> Result<()> {
     let mut model = models::open(Some(&args.model))?;
     let name = args.model.display();
     ensure!(model.header.subwords.is_some(), "{name} reads bytes, so it needs no expanding");
-    let Args { data, from, to, select, dev, monolingual, corpora, encoding, .. } = args;
     let recipe = Some(args.recipe.unwrap_or("adapt".into()));
-    let texts = super::Args { data, from, to, select, dev, monolingual, ..Default::default() };
-    let dataset = super::Args { recipe, corpora, encoding, ..texts }.plan(Some(&model))?.dataset;
+    let training = super::Args { texts: args.texts, recipe, ..Default::default() };
+    let dataset = training.plan(Some(&model))?.dataset;
     eprintln!("{}", dataset.cleaning.to_string().trim_end());
 
     subwords::expand(&mut model, &dataset).with_context(|| format!("cannot expand {name}"))?;

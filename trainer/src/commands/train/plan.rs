@@ -85,7 +85,7 @@ impl Args {
     /// Whether the model translates `--from` into `--to`, and back.
     fn translates(&self, model: &Model) -> [bool; 2] {
         let [from, to] =
-            [&self.from, &self.to].map(|code| canonical(code.as_deref().unwrap_or("")));
+            [&self.texts.from, &self.texts.to].map(|code| canonical(code.as_deref().unwrap_or("")));
         [(from.clone(), to.clone()), (to, from)].map(|way| model.header.directions.contains(&way))
     }
 
@@ -101,7 +101,7 @@ impl Args {
             spellings: &recipe.languages,
             cleaning: &Cleaning { split_long, ..recipe.cleaning.clone() },
             root: &root,
-            encoding: self.encoding.unwrap_or_default(),
+            encoding: self.texts.encoding.unwrap_or_default(),
             known_languages: init.map_or(&[], |model| &model.header.languages),
             hold_out: loading != Loading::NothingHeldOut,
         })?;

@@ -30,7 +30,7 @@ impl Args {
         let is_built_in = built_in::find(name, Path::new(""))?.is_some();
         let (mut recipe, folder) = Recipe::find(name)?;
         recipe.find_teachers_in(&folder);
-        if is_built_in && !self.data.is_empty() && self.corpora.is_none() {
+        if is_built_in && !self.texts.data.is_empty() && self.texts.corpora.is_none() {
             notes.extend(skipping(recipe.remove_texts(), "--data takes the place of its corpora"));
         }
         self.set_teacher(&mut recipe)?;
@@ -63,38 +63,38 @@ impl Args {
             recipe.model = init.header.shape.clone();
         }
         recipe.check().map_err(|error| UsageError(format!("{error:#}")))?;
-        Ok((recipe, self.corpora.clone().unwrap_or(folder)))
+        Ok((recipe, self.texts.corpora.clone().unwrap_or(folder)))
     }
 
     /// Paths on the command line are made absolute, since a recipe's start in another folder.
     fn add_data(&self, recipe: &mut Recipe) -> Result<()> {
-        if let (Some(from), Some(to)) = (&self.from, &self.to) {
-            if let Some((first, others)) = self.data.split_first() {
+        if let (Some(from), Some(to)) = (&self.texts.from, &self.texts.to) {
+            if let Some((first, others)) = self.texts.data.split_first() {
                 recipe.corpora.push(CorpusSpec {
                     with: others.iter().map(std::path::absolute).collect::<Result<_, _>>()?,
-                    select: self.select.clone(),
+                    select: self.texts.select.clone(),
                     both_ways: self.both_ways || self.recipe.is_none(),
                     ..CorpusSpec::new(std::path::absolute(first)?, from, to)
                 });
             }
-            if let Some(path) = &self.dev {
+            if let Some(path) = &self.texts.dev {
                 recipe.dev.insert(
                     0,
                     DevSpec {
                         path: std::path::absolute(path)?,
                         from: from.clone(),
                         to: to.clone(),
-                        select: self.select.clone(),
+                        select: self.texts.select.clone(),
                     },
                 );
             }
         }
-        for text in &self.monolingual {
+        for text in &self.texts.monolingual {
             recipe
                 .monolingual
                 .push(MonolingualSpec { path: std::path::absolute(&text.path)?, ..text.clone() });
         }
-        if !self.monolingual.is_empty()
+        if !self.texts.monolingual.is_empty()
             && recipe.stages.iter().all(|stage| stage.corpus_share() == 1.0)
         {
             recipe.stages.iter_mut().for_each(|stage| stage.denoise = DENOISED_SHARE);

@@ -35,7 +35,7 @@ impl Before {
                 (corpus.from.clone(), corpus.to.clone(), corpus.select.clone());
             let spec = DevSpec { path: corpus.path.clone(), from, to, select };
             // The first of several paths may be no corpus by itself.
-            DevSet::load(&spec, "".as_ref(), args.encoding.unwrap_or_default()).ok()
+            DevSet::load(&spec, "".as_ref(), args.texts.encoding.unwrap_or_default()).ok()
         });
         let sets = plan.dataset.dev.iter().chain(&own_text);
         let sets: Vec<_> = sets.map(|set| set.sample(plan.recipe.dev_lines)).collect();
