@@ -79,6 +79,8 @@ pub struct Translator {
     index: Index,
     translator: translator::Translator<DeviceEngine>,
     dry_run: translator::Translator<DryRun>,
+    /// The last batch's, as given and as parsed. With a glossary they can be megabytes.
+    options: Option<(String, Options)>,
 }
 
 #[wasm_bindgen]
@@ -90,7 +92,7 @@ impl Translator {
         let header = &index.header;
         let translator = translator::Translator::new(header, start_engine(header).await?);
         let dry_run = translator::Translator::new(header, DryRun);
-        Ok(Translator { index, translator, dry_run })
+        Ok(Translator { index, translator, dry_run, options: None })
     }
 
     pub fn summary(&self) -> Result<String, Failure> {
@@ -151,8 +153,11 @@ impl Translator {
         texts: Vec<String>,
         options: &str,
     ) -> Result<String, Failure> {
-        let options: Options = serde_json::from_str(options)?;
-        let mut translations = self.translator.translate_all(&texts, &options).await?;
+        let (_, options) = match &mut self.options {
+            Some(last) if last.0 == options => last,
+            last => last.insert((options.to_owned(), serde_json::from_str(options)?)),
+        };
+        let mut translations = self.translator.translate_all(&texts, options).await?;
         for (translation, text) in translations.iter_mut().zip(&texts) {
             translation.count_in_utf16(text);
         }

@@ -22,16 +22,17 @@ pub struct Term {
 }
 
 /// A glossary, indexed for one source language.
-pub struct TermFinder<'a> {
-    language: &'a Language,
+pub struct TermFinder {
+    language: Language,
     /// Of the terms that differ only in case, the later come last.
-    terms: HashMap<String, Vec<&'a Term>>,
+    terms: HashMap<String, Vec<Term>>,
     /// For a first token, the most tokens of any term that starts with it.
     longest: HashMap<String, usize>,
 }
 
-impl<'a> TermFinder<'a> {
-    pub fn new(glossary: &'a [Term], language: &'a Language) -> TermFinder<'a> {
+impl TermFinder {
+    pub fn new(glossary: &[Term], language: &Language) -> TermFinder {
+        let language = language.clone();
         let mut finder = TermFinder { language, terms: HashMap::new(), longest: HashMap::new() };
         for term in glossary {
             let tokens = finder.tokens(&term.source);
@@ -39,7 +40,7 @@ impl<'a> TermFinder<'a> {
             let longest =
                 finder.longest.entry(finder.key(&term.source[first.clone()])).or_default();
             *longest = tokens.len().max(*longest);
-            finder.terms.entry(finder.key(&term.source)).or_default().push(term);
+            finder.terms.entry(finder.key(&term.source)).or_default().push(term.clone());
         }
         finder
     }

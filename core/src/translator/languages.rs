@@ -1,5 +1,6 @@
 //! A model's languages: finding one by name, recognising one, and getting from one to another.
 
+use super::recent::RecentLanguages;
 use super::types::{Options, TranslateError};
 use crate::file::Header;
 use crate::text::{Language, Rewriter, is_letter};
@@ -53,7 +54,7 @@ impl Languages {
 
     /// The language that `text` is most like. `None` if it has no letters.
     pub fn detect(&self, text: &str) -> Option<&Language> {
-        self.likeliest(&sample(text), |_| true).map(|(position, _)| &self.all[position])
+        self.likeliest(&sample(text)).map(|(position, _)| &self.all[position])
     }
 
     pub(super) fn position(&self, name: &str) -> Result<usize, TranslateError> {
@@ -85,7 +86,12 @@ impl Languages {
     }
 
     /// The likeliest of `to` and the languages that can be translated into it.
-    pub(super) fn detect_route(&self, text: &str, to: usize) -> Result<Route, TranslateError> {
+    pub(super) fn detect_route(
+        &self,
+        text: &str,
+        to: usize,
+        recent: &mut RecentLanguages,
+    ) -> Result<Route, TranslateError> {
         if self.all.iter().any(Language::is_unseen) {
             return Err(TranslateError::NoDetection);
         }
@@ -93,8 +99,13 @@ impl Languages {
             let (from, to) = ("any language".to_owned(), self.all[to].code.clone());
             return Err(TranslateError::NoDirection { from, to });
         }
-        match self.likeliest(&sample(text), |from| from == to || self.route(from, to).is_ok()) {
-            Some((from, _)) if from != to => self.route(from, to),
+        let sample = sample(text);
+        let surprise = |(from, language): (usize, &Language)| {
+            (from == to || self.route(from, to).is_ok()).then(|| language.surprise(&sample))?
+        };
+        let surprises: Vec<_> = self.all.iter().enumerate().map(surprise).collect();
+        match recent.choose(&surprises, letters_in(&sample)) {
+            Some(from) if from != to => self.route(from, to),
             _ => Ok(Route { from: to, via: None, to }),
         }
     }
@@ -102,26 +113,27 @@ impl Languages {
     /// Another language that `text` is clearly more like than the one `chosen`.
     pub(super) fn likelier_than(&self, chosen: usize, text: &str) -> Option<&Language> {
         let sample = sample(text);
-        let letters = sample.chars().filter(|&c| is_letter(c)).count();
+        let letters = letters_in(&sample);
         if letters < WARNING_LETTERS {
             return None;
         }
-        let (likeliest, surprise) = self.likeliest(&sample, |_| true)?;
+        let (likeliest, surprise) = self.likeliest(&sample)?;
         let evidence = (self.all[chosen].surprise(&sample)? - surprise) * (letters as f32).sqrt();
         (evidence > WARNING_EVIDENCE).then(|| &self.all[likeliest])
     }
 
-    fn likeliest(
-        &self,
-        sample: &str,
-        is_candidate: impl Fn(usize) -> bool,
-    ) -> Option<(usize, f32)> {
-        let candidates =
-            self.all.iter().enumerate().filter(|(position, _)| is_candidate(*position));
-        let scored = candidates
+    fn likeliest(&self, sample: &str) -> Option<(usize, f32)> {
+        let scored = self
+            .all
+            .iter()
+            .enumerate()
             .filter_map(|(position, language)| Some((position, language.surprise(sample)?)));
         scored.min_by(|a, b| a.1.total_cmp(&b.1))
     }
+}
+
+fn letters_in(text: &str) -> usize {
+    text.chars().filter(|&c| is_letter(c)).count()
 }
 
 /// The first words of `text`, less addresses and code, which look alike in every language.

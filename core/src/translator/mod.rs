@@ -1,23 +1,9 @@
 //! Translates texts: the one path that the command, documents and the page all take.
-//!
-//! ```
-//! use byteglot_core::translator::{Options, Translator};
-//! use byteglot_core::{cpu::CpuEngine, file::Model};
-//! # use byteglot_core::{model::Shape, text::{Language, Spelling}};
-//! # let language = |code| Language::learn(code, Spelling::default(), ["abc."].into_iter());
-//! # let bytes = Model::random(Shape::tiny(), vec![language("es"), language("gn")], 1, 0).to_bytes();
-//!
-//! let model = Model::from_bytes(&bytes)?;
-//! let translator = Translator::new(&model.header, CpuEngine::new(&model));
-//! let options = Options::new("Spanish", "gn");
-//! let translation = pollster::block_on(translator.translate("Hola. Son 174,50 soles.", &options))?;
-//! assert_eq!(translation.sentences.len(), 2);
-//! assert!(translation.text.contains("174,50"));
-//! # Ok::<(), Box<dyn std::error::Error>>(())
-//! ```
 
 mod cache;
+mod glossaries;
 mod languages;
+mod recent;
 mod types;
 
 use std::collections::HashMap;
@@ -25,15 +11,17 @@ use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub use languages::Languages;
+pub use recent::RecentLanguages;
 pub use types::{AUTO, Options, Sentence, TranslateError, Translation, Warning};
 
 use self::cache::{Answer, Cache, Query};
+use self::glossaries::Glossaries;
 use self::languages::{Route, output_spelling};
 use crate::file::Header;
 use crate::search::{Engine, Request, SearchOptions};
 use crate::text::{
-    Guard, MAX_SENTENCE_BYTES, Protected, Restored, TermFinder, Writer, copy_gap, is_letter,
-    raw_segments, segments,
+    Guard, MAX_SENTENCE_BYTES, Protected, Restored, Writer, copy_gap, is_letter, raw_segments,
+    segments,
 };
 pub use crate::text::{Term, Word};
 
@@ -41,6 +29,7 @@ pub struct Translator<E> {
     engine: E,
     languages: Languages,
     cache: Mutex<Cache>,
+    glossaries: Mutex<Glossaries>,
 }
 
 /// One sentence of a text, and how far it has got.
@@ -55,7 +44,8 @@ struct Job<'a> {
 
 impl<E: Engine> Translator<E> {
     pub fn new(header: &Header, engine: E) -> Translator<E> {
-        Translator { engine, languages: Languages::new(header), cache: Mutex::default() }
+        let languages = Languages::new(header);
+        Translator { engine, languages, cache: Mutex::default(), glossaries: Mutex::default() }
     }
 
     pub fn languages(&self) -> &Languages {
@@ -90,7 +80,18 @@ impl<E: Engine> Translator<E> {
         options: &Options,
     ) -> Result<Vec<Translation>, TranslateError> {
         let texts: Vec<&str> = texts.iter().map(AsRef::as_ref).collect();
-        self.run(&texts, "", options).await
+        self.run(&texts, "", options, None).await
+    }
+
+    /// The same for the next lines of one file. With [`AUTO`], a line too short to tell leans on
+    /// the lines before it, which `recent` carries from call to call.
+    pub async fn translate_lines(
+        &self,
+        lines: &[&str],
+        options: &Options,
+        recent: &mut RecentLanguages,
+    ) -> Result<Vec<Translation>, TranslateError> {
+        self.run(lines, "", options, Some(recent)).await
     }
 
     /// Translates `sentence` so that the result begins with `start`, exactly as it was typed.
@@ -100,7 +101,7 @@ impl<E: Engine> Translator<E> {
         start: &str,
         options: &Options,
     ) -> Result<Translation, TranslateError> {
-        Ok(self.run(&[sentence], start, options).await?.remove(0))
+        Ok(self.run(&[sentence], start, options, None).await?.remove(0))
     }
 
     async fn run(
@@ -108,6 +109,7 @@ impl<E: Engine> Translator<E> {
         texts: &[&str],
         start: &str,
         options: &Options,
+        mut recent: Option<&mut RecentLanguages>,
     ) -> Result<Vec<Translation>, TranslateError> {
         let to = self.languages.position(&options.to)?;
         let target = &self.languages.all()[to];
@@ -121,11 +123,13 @@ impl<E: Engine> Translator<E> {
         let mut glossaries = HashMap::new();
         let (mut jobs, mut outlines) = (Vec::new(), Vec::new());
         for text in texts {
-            let route = chosen.map_or_else(|| self.languages.detect_route(text, to), Ok)?;
+            let mut alone = RecentLanguages::default();
+            let recent = recent.as_deref_mut().unwrap_or(&mut alone);
+            let route = chosen.map_or_else(|| self.languages.detect_route(text, to, recent), Ok)?;
             let language = &self.languages.all()[route.from];
             let glossary = glossaries
                 .entry(route.from)
-                .or_insert_with(|| TermFinder::new(&options.glossary, language));
+                .or_insert_with(|| lock(&self.glossaries).finder(&options.glossary, language));
             let ranges = match options.raw {
                 _ if chosen.is_none() && route.from == to => Vec::new(),
                 true => raw_segments(text, language),
@@ -207,7 +211,7 @@ impl<E: Engine> Translator<E> {
         let mut new = Vec::new();
         for query in &queries {
             answers.entry(query).or_insert_with(|| {
-                let known = self.cache().get(query);
+                let known = lock(&self.cache).get(query);
                 new.extend(known.is_none().then_some(query));
                 known
             });
@@ -221,7 +225,7 @@ impl<E: Engine> Translator<E> {
                 let is_unfinished =
                     hypotheses.first().is_none_or(|best| best.bytes.len() >= request.guard.bound());
                 let answer = Arc::new(Answer { hypotheses, is_unfinished });
-                self.cache().insert(query.clone(), answer.clone());
+                lock(&self.cache).insert(query.clone(), answer.clone());
                 answers.insert(query, Some(answer));
             }
         }
@@ -245,10 +249,6 @@ impl<E: Engine> Translator<E> {
             from: from.code.clone(),
             to: to.code.clone(),
         })
-    }
-
-    fn cache(&self) -> MutexGuard<'_, Cache> {
-        self.cache.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn assemble(&self, source: &str, route: Route, jobs: &[Job], writer: &Writer) -> Translation {
@@ -291,6 +291,11 @@ impl<E: Engine> Translator<E> {
         }
         warnings
     }
+}
+
+/// A panic elsewhere leaves a cache incomplete at worst, so it stays in use.
+fn lock<T>(cache: &Mutex<T>) -> MutexGuard<'_, T> {
+    cache.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Job<'_> {

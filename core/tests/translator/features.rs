@@ -53,6 +53,18 @@ fn a_glossary_forces_terms_and_keeps_names() {
 }
 
 #[test]
+fn a_changed_glossary_takes_effect_at_once() {
+    let translator = faithful();
+    let with = |targets: &[&str]| {
+        let term = |target: &&str| Term { source: "agua".into(), target: target.to_string() };
+        let glossary = targets.iter().map(term).collect();
+        translate(&translator, "Da agua.", &Options { glossary, ..Options::new("es", "en") }).text
+    };
+    let found = [&["water"][..], &["water"], &["rain"], &[]].map(with);
+    assert_eq!(found, ["Do water.", "Do water.", "Do rain.", "Do oguo."]);
+}
+
+#[test]
 fn alternatives_differ_and_keep_the_spans() {
     let translator = fake(|_| ["Pay ①.", "Pay ①", "Give it."].map(marked).into());
     let translation =

@@ -193,6 +193,17 @@ fn standard_error_names_the_likely_language_and_the_pivot() {
 }
 
 #[test]
+fn a_line_too_short_to_tell_takes_the_language_of_those_before() {
+    let text = "El agua del río está fría.\nxj\nDas Wasser des Flusses ist kalt.\n\nMeine Tante.\n\
+        Das Haus.\nxj\nMi tía quiere la casa.\n";
+    let output = Desk::new().translate("--to en --json", text);
+    let records = output.stdout.lines().map(|line| line.unwrap().parse::<Value>().unwrap());
+    let worded = records.filter(|record| record["source"] != "");
+    let found: Vec<Value> = worded.map(|record| record["from"].clone()).collect();
+    assert_eq!(found, ["es", "es", "de", "de", "de", "de", "es"]);
+}
+
+#[test]
 fn mistakes_get_one_line_and_the_right_status() {
     let desk = Desk::new();
     desk.write("page.byteglot", "<!doctype html><title>404</title>");

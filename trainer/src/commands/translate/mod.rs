@@ -10,7 +10,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use byteglot_core::search::{MAX_BEAM, SearchOptions};
-use byteglot_core::translator::{AUTO, Options, TranslateError, Translation, Translator};
+use byteglot_core::translator::{
+    AUTO, Options, RecentLanguages, TranslateError, Translation, Translator,
+};
 use byteglot_formats::{Encoding, Line};
 use clap::builder::RangedU64ValueParser;
 use pollster::block_on;
@@ -128,10 +130,11 @@ fn translate_lines(
     let batches = Batches::open(&args.input, args.encoding.unwrap_or_default(), args.wrapped)?;
     let mut output = Output::create(out)?;
     let mut notes = Notes::new(translator.languages(), options, !output.is_terminal());
+    let mut recent = RecentLanguages::default();
     for batch in batches {
         let lines = batch?;
         let texts: Vec<&str> = lines.iter().map(|line| line.text.as_str()).collect();
-        let translations = block_on(translator.translate_all(&texts, options))?;
+        let translations = block_on(translator.translate_lines(&texts, options, &mut recent))?;
         let mut bytes = Vec::new();
         for (line, translation) in lines.iter().zip(&translations) {
             notes.record(line, translation);
