@@ -36,7 +36,9 @@ export async function buildPackage(model: string, destination: string): Promise<
     const constants = { CPU_WORKER: await cpuWorker(), HAS_GPU: hasGpuBuild() };
     const readable = { format: "esm", minify: false, minifySyntax: true } as const;
     await add("browser.js", await bundle("package/browser.ts", constants, readable));
-    await add("node.js", await bundle("package/node.ts", {}, { ...readable, platform: "node" }));
+    const forNode = { ...readable, platform: "node" } as const;
+    await add("node.js", await bundle("package/node.ts", {}, forNode));
+    await add("node-worker.js", await bundle("package/node-worker.ts", {}, forNode));
     await add("cpu.wasm", await wasm("cpu"));
     if (hasGpuBuild()) {
       await add("gpu.wasm", await wasm("gpu"));

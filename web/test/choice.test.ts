@@ -8,7 +8,7 @@ import { readBlob, wasm } from "../build/bundle";
 import { Engine } from "../src/engine/engine";
 import { translationOf } from "../src/engine/passage";
 import { Pool } from "../src/engine/pool";
-import { inTurn, proxy } from "../src/engine/remote";
+import { answer, type Call, connectTo } from "../src/engine/remote";
 import { compile } from "../src/engine/runtime";
 import type { Device } from "../src/engine/types";
 import { MODEL, native, sentences, TOY } from "./support/toy";
@@ -23,17 +23,23 @@ async function run(t: TestContext, count: number, msPerCharacter: Record<Device,
   let gpuCalls = 0;
   const start = (device: Device) => async () => {
     started.push(device);
-    const call = inTurn(new Engine(device));
-    const remote = proxy<Engine>(async (method, args) => {
-      while (device === "cpu" && started.includes("gpu") && gpuCalls < 3) await setImmediate();
-      const result = await call(method, args);
-      if (method === "translate") clock += `${args[1]}`.length * msPerCharacter[device];
-      if (device === "gpu") gpuCalls++;
-      return result;
+    const connection = connectTo<Engine>((receive) => {
+      const call = answer(new Engine(device), (reply) => {
+        if (device === "gpu") gpuCalls++;
+        receive(reply);
+      });
+      const post = async (message: Call) => {
+        while (device === "cpu" && started.includes("gpu") && gpuCalls < 3) await setImmediate();
+        const characters = message.method === "translate" ? `${message.args[1]}`.length : 0;
+        clock += characters * msPerCharacter[device];
+        call(message);
+      };
+      return { post, stop() {} };
     });
-    return { module, connection: { remote, closed: false, close() {} } };
+    return { module, connection };
   };
-  const runtime = { cores: 1, startCpu: start("cpu"), startGpu: start("gpu") };
+  const limits = { maxWorkers: 1, modelCopiesBytes: Infinity };
+  const runtime = { ...limits, startCpu: start("cpu"), startGpu: start("gpu") };
   const pool = await Pool.openWhole(runtime, await readBlob(MODEL));
   const [text, direction] = [sentences(count).join(" "), { from: TOY, to: "es" }];
   const [passage] = await pool.outline([text], direction);

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { availableParallelism, tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, type TestContext, test } from "node:test";
 import * as vite from "vite";
@@ -57,6 +57,19 @@ test("the package names the cause of a failure, and stays usable", () => {
     output,
     /^not-a-model .*not a byteglot model\nno-direction .*no language "xx".*\n.*beam must.*\n.*aborted.*\nEl gato mira/,
   );
+});
+
+test("in Node a long text is shared among threads, which let the program end", () => {
+  const sentences = Array.from({ length: 300 }, (_, n) => `Zupi wapu ${n} kwak.`).join("\n");
+  const program = `${PROGRAM}
+    let threads = 1;
+    process.on("worker", () => threads++);
+    const long = await translator.translate(${JSON.stringify(sentences)}, { from: "${TOY}", to: "es" });
+    process.on("exit", () => console.log(JSON.stringify([long.text, threads > 1, waiting])));
+    const waiting = process.getActiveResourcesInfo().filter((kind) => /Timeout|Port/.test(kind));`;
+  const options = { cwd: project, encoding: "utf8", input: program } as const;
+  const output = execFileSync(process.execPath, ["--input-type=module"], options);
+  assert.deepEqual(JSON.parse(output), [native(sentences), availableParallelism() > 1, []]);
 });
 
 test("the package's types check a program", () => {

@@ -1,4 +1,4 @@
-// One copy of the model, on one device. A worker holds one; in Node, the program itself does.
+// One copy of the model, on one device. Each worker holds one.
 
 import init, { Bytes, headerLength, joinWrappedLines, Translator } from "#engine";
 import type { Device, Draft, ModelInfo, Outline, SearchOptions, Warning } from "./types";
@@ -79,9 +79,10 @@ export class Engine {
     return JSON.parse(await this.model.translator.outline(texts, JSON.stringify(options)));
   }
 
-  async translate(ensemble: Ensemble, sentences: string[], options: SearchOptions) {
+  /** `options` are `SearchOptions` as JSON, which reaches a worker far sooner than a glossary does. */
+  async translate(ensemble: Ensemble, sentences: string[], options: string) {
     await this.use(ensemble);
-    const found = await this.model.translator.translate(sentences, JSON.stringify(options));
+    const found = await this.model.translator.translate(sentences, options);
     return (JSON.parse(found) as Translation[]).map(
       ({ text, warnings, sentences: parts }): Draft => ({
         text,
@@ -95,9 +96,9 @@ export class Engine {
     );
   }
 
-  async complete(ensemble: Ensemble, sentence: string, start: string, options: SearchOptions) {
+  async complete(ensemble: Ensemble, sentence: string, start: string, options: string) {
     await this.use(ensemble);
-    return this.model.translator.complete(sentence, start, JSON.stringify(options));
+    return this.model.translator.complete(sentence, start, options);
   }
 
   codeOf(name: string): string | undefined {

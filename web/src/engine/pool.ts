@@ -14,9 +14,6 @@ import type { Device, Direction, Draft, ModelInfo, SearchOptions } from "./types
 const BATCH = { cpu: 200, gpu: 4000 };
 /** Each further worker needs this many characters of work to repay loading the model again. */
 const WORK_PER_WORKER = 1500;
-const MAX_WORKERS = 4;
-/** Each worker has its own copy of the model, and together they stay within this. */
-const MODEL_COPIES_BYTES = 48e6;
 const IDLE_WORKER_MS = 20_000;
 /** After this many characters further workers close at once, to leave room for the result. */
 const LARGE_JOB = 30_000;
@@ -125,7 +122,7 @@ export class Pool {
   /** Gives a draft to each sentence that lacks one. Recent sentences are not translated again. */
   async fill(sentences: Sentence[], settings: Settings, watch: Watch = {}): Promise<void> {
     const [ensemble, options] = this.split(settings);
-    const key = JSON.stringify([settings, ensemble.members]);
+    const key = [settings.device, ensemble.members, options].join();
     if (this.cache.settings !== key) this.cache = { settings: key, drafts: new Map() };
     const { drafts } = this.cache;
     const waiting = new Map<string, Sentence[]>();
@@ -192,6 +189,8 @@ export class Pool {
         const closeExtras = () => Promise.all(this.cpus.splice(1).map(close));
         if (done >= LARGE_JOB) await closeExtras();
         else this.idle = setTimeout(closeExtras, IDLE_WORKER_MS);
+        // In Node, a timer would keep a finished program waiting.
+        this.idle?.unref?.();
       }
     }
   }
@@ -202,8 +201,9 @@ export class Pool {
     [...this.cpus.splice(0), this.gpu].forEach(close);
   }
 
-  private split({ device: _, members, ...options }: Settings): [Ensemble, SearchOptions] {
-    return [{ file: this.file, members: Math.min(members ?? Infinity, this.members) }, options];
+  private split({ device: _, members, ...options }: Settings): [Ensemble, string] {
+    const ensemble = { file: this.file, members: Math.min(members ?? Infinity, this.members) };
+    return [ensemble, JSON.stringify(options)];
   }
 
   private choose({ device }: Settings, jobSize: number): Device {
@@ -212,9 +212,10 @@ export class Pool {
   }
 
   private workersFor(queue: Queue): number {
-    const affordable = Math.floor(MODEL_COPIES_BYTES / (this.info.memberEnds.at(-1) ?? 1));
+    const { maxWorkers, modelCopiesBytes } = this.runtime;
+    const affordable = Math.floor(modelCopiesBytes / (this.info.memberEnds.at(-1) ?? 1));
     const worthwhile = 1 + Math.floor(queue.size / WORK_PER_WORKER);
-    return Math.max(1, Math.min(this.runtime.cores, MAX_WORKERS, affordable, worthwhile));
+    return Math.max(1, Math.min(maxWorkers, affordable, worthwhile));
   }
 
   /** The `index`th CPU worker, started if there is none or it has crashed. */

@@ -12,7 +12,9 @@ export interface Started {
 }
 
 export interface Runtime {
-  cores: number;
+  maxWorkers: number;
+  /** Each worker has its own copy of the model, and together they stay within this. */
+  modelCopiesBytes: number;
   startCpu(): Promise<Started>;
   /** Fails, before downloading anything, if there is no adapter or only an unwanted one. */
   startGpu(allowSoftware: boolean): Promise<Started>;
@@ -53,7 +55,8 @@ export function browserRuntime(cpu: WebAssembly.Module, gpu?: () => Promise<GpuF
   // Each worker holds a copy of the model, which a device of 2 GB or less cannot spare.
   const isSmall = Reflect.get(navigator, "deviceMemory") <= 2;
   return {
-    cores: isSmall ? 1 : navigator.hardwareConcurrency || 1,
+    maxWorkers: isSmall ? 1 : Math.min(4, navigator.hardwareConcurrency || 1),
+    modelCopiesBytes: 48e6,
     startCpu: async () => ({ connection: connect(CPU_WORKER), module: cpu }),
     async startGpu(allowSoftware) {
       if (!gpu) throw new Error("this copy was built without WebGPU");

@@ -1,7 +1,8 @@
 import { readFile } from "node:fs/promises";
-import { setImmediate } from "node:timers/promises";
-import { Engine } from "../engine/engine";
-import { inTurn, proxy } from "../engine/remote";
+import { availableParallelism } from "node:os";
+import { Worker } from "node:worker_threads";
+import type { Engine } from "../engine/engine";
+import { connectTo, messageOf } from "../engine/remote";
 import { compile, type Runtime } from "../engine/runtime";
 import type { LoadOptions } from "./api";
 import { fetchFile, LoadedTranslator, openModel } from "./translator";
@@ -11,15 +12,28 @@ async function read(address: string | URL): Promise<Blob> {
   return new Blob([await readFile(/^file:/.test(`${address}`) ? new URL(address) : address)]);
 }
 
-/** Translates on the program's own thread, and lets other work run between batches. */
+/** A thread that keeps the program alive only while it has a call to answer. */
+const startThread = () =>
+  connectTo<Engine>((receive) => {
+    // The program's own flags, such as --input-type, may not suit a worker.
+    const worker = new Worker(new URL("./node-worker.js", import.meta.url), { execArgv: [] });
+    worker.on("message", receive);
+    worker.on("error", (error) => receive({ fatal: messageOf(error) }));
+    return {
+      post(call) {
+        worker.postMessage(call);
+        worker.ref();
+      },
+      stop: () => void worker.terminate(),
+      onIdle: () => worker.unref(),
+    };
+  });
+
 function nodeRuntime(module: WebAssembly.Module): Runtime {
   return {
-    cores: 1,
-    async startCpu() {
-      const call = inTurn(new Engine("cpu"));
-      const remote = proxy<Engine>((method, args) => setImmediate().then(() => call(method, args)));
-      return { module, connection: { remote, closed: false, close: () => void remote.free() } };
-    },
+    maxWorkers: availableParallelism(),
+    modelCopiesBytes: 320e6,
+    startCpu: async () => ({ module, connection: startThread() }),
     startGpu: () => Promise.reject(new Error("Node has no WebGPU")),
   };
 }
