@@ -20,7 +20,8 @@ fn keep_freed_memory() {
 
 fn main() -> ExitCode {
     keep_freed_memory();
-    let Err(error) = Cli::parse().run() else { return ExitCode::SUCCESS };
+    // Windows' shells leave `*.eaf` for the program to expand.
+    let Err(error) = Cli::parse_from(wild::args_os()).run() else { return ExitCode::SUCCESS };
     let mut io_errors = error.chain().filter_map(|cause| cause.downcast_ref::<io::Error>());
     if io_errors.any(|cause| cause.kind() == io::ErrorKind::BrokenPipe) {
         // The reader has all it wanted, as `head` does.

@@ -101,6 +101,9 @@ pub(super) struct Axis {
     pixels: [f64; 2],
 }
 
+/// Systems' powers of ten differ in the last bit, which must not move a label.
+const ROUNDING: f64 = 1e-9;
+
 impl Axis {
     pub fn over(values: impl Iterator<Item = f64> + Clone, pixels: [f64; 2]) -> Self {
         const MAX_STEPS: f64 = 5.0;
@@ -110,8 +113,9 @@ impl Axis {
         let power = 10f64.powf(least.log10().floor());
         let step = [1.0, 2.0, 5.0].iter().map(|digit| digit * power).find(|&step| step >= least);
         let step = step.unwrap_or(10.0 * power);
-        let first = (low / step).floor() as i64;
-        Self { step, first, last: ((high / step).ceil() as i64).max(first + 1), pixels }
+        let first = (low / step + ROUNDING).floor() as i64;
+        let last = (high / step - ROUNDING).ceil() as i64;
+        Self { step, first, last: last.max(first + 1), pixels }
     }
 
     pub fn place(&self, value: f64) -> f64 {
@@ -120,7 +124,7 @@ impl Axis {
     }
 
     pub fn ticks(&self) -> impl Iterator<Item = (f64, String)> {
-        let decimals = (-self.step.log10().floor()).max(0.0) as usize;
+        let decimals = (-(self.step.log10() + ROUNDING).floor()).max(0.0) as usize;
         let values = (self.first..=self.last).map(|index| index as f64 * self.step);
         values.map(move |value| (self.place(value), format!("{value:.decimals$}")))
     }

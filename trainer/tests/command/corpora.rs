@@ -15,6 +15,15 @@ fn write(folder: &TempDir, name: &str, text: &str) {
     fs::write(folder.path().join(name), text).unwrap();
 }
 
+#[cfg(windows)]
+#[test]
+fn wildcards_are_expanded_where_the_shell_does_not() {
+    let folder = TempDir::new().unwrap();
+    write(&folder, "a.csv", "es,en\nmar,sea\n");
+    write(&folder, "b.csv", "es,en\nsol,sun\n");
+    assert_eq!(data(&folder, "export *.csv --from es --to en").stdout, b"mar\tsea\nsol\tsun\n");
+}
+
 #[test]
 fn export_prints_pairs_and_accounts_for_the_rest() {
     let folder = TempDir::new().unwrap();

@@ -193,6 +193,12 @@ fn standard_error_names_the_likely_language_and_the_pivot() {
 }
 
 #[test]
+fn out_may_be_the_null_device() {
+    let device = if cfg!(windows) { "NUL" } else { "/dev/null" };
+    assert_eq!(Desk::new().english(&format!("--out {device}"), "agua\n"), "");
+}
+
+#[test]
 fn a_line_too_short_to_tell_takes_the_language_of_those_before() {
     let text = "El agua del río está fría.\nxj\nDas Wasser des Flusses ist kalt.\n\nMeine Tante.\n\
         Das Haus.\nxj\nMi tía quiere la casa.\n";

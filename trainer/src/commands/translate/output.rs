@@ -30,8 +30,10 @@ impl Output {
                 name: "the output".to_owned(),
             });
         };
-        let sink = match fs::metadata(path) {
-            Ok(existing) if !existing.is_file() => File::create(path).map(Sink::Stream),
+        // Opening it also shows now, and not after an hour's work, that Word has it locked.
+        let sink = match File::options().write(true).open(path) {
+            Ok(file) if !file.metadata().is_ok_and(|kind| kind.is_file()) => Ok(Sink::Stream(file)),
+            Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error),
             // Through a symbolic link, so that the link stays one.
             _ => AtomicWriteFile::open(fs::canonicalize(path).unwrap_or(path.to_owned()))
                 .map(Sink::Whole),
