@@ -53,12 +53,15 @@ class Size:
         return f"{layers} layers of {self.width} ({self.parameters() / 1e6:.1f}M)"
 
 
-def run(*command: object, keep_output: bool = True) -> Finished:
-    """Runs a command to its end. Its standard error passes through."""
+def run(*command: object, keep_output: bool = True, given: Path = Path(os.devnull)) -> Finished:
+    """Runs a command to its end, with `given` as its input. Its standard error passes through."""
     arguments = [str(part) for part in command]
     start, peak = time.perf_counter(), None
     sink = subprocess.PIPE if keep_output else subprocess.DEVNULL
-    with subprocess.Popen(arguments, stdout=sink, encoding="utf-8") as process:
+    with (
+        given.open("rb") as source,
+        subprocess.Popen(arguments, stdin=source, stdout=sink, encoding="utf-8") as process,
+    ):
         output = process.stdout.read() if process.stdout else ""
         if sys.platform != "win32":
             _, status, usage = os.wait4(process.pid, 0)
