@@ -100,13 +100,12 @@ pub struct System {
     pub name: String,
     #[serde(default)]
     recipe: Table,
-    /// More of its recipe, at one size.
     #[serde(default)]
-    full: Table,
+    full: AtSize,
     #[serde(default)]
-    small: Table,
+    small: AtSize,
     #[serde(default)]
-    tiny: Table,
+    tiny: AtSize,
     /// Its steps, as a multiple of the form's.
     pub share: Option<f64>,
     /// Trains a model for each direction that is tested, and divides its steps among them.
@@ -118,6 +117,24 @@ pub struct System {
     pub ensembles: Option<Vec<usize>>,
     /// The names of the test sets to score, if not all those in its directions.
     pub tests: Option<Vec<String>>,
+}
+
+/// What a system changes at one size: its share, and more of its recipe.
+#[derive(Default, Deserialize)]
+struct AtSize {
+    share: Option<f64>,
+    #[serde(flatten)]
+    recipe: Table,
+}
+
+impl System {
+    fn at(&self, size: Size) -> &AtSize {
+        match size {
+            Size::Full => &self.full,
+            Size::Small => &self.small,
+            Size::Tiny => &self.tiny,
+        }
+    }
 }
 
 impl Test {
@@ -146,7 +163,10 @@ impl Grid {
         if form.tests.is_empty() {
             form.tests = file.test;
         }
-        let GridFile { question, compare, recipe: common_recipe, system: systems, .. } = file;
+        let GridFile { question, compare, recipe: common_recipe, system: mut systems, .. } = file;
+        for system in &mut systems {
+            system.share = system.at(size).share.or(system.share);
+        }
         let grid = Self { question, size, form, systems, compare, folder, common_recipe };
         grid.check()?;
         Ok(grid)
@@ -177,11 +197,7 @@ impl Grid {
 
     /// The grid's recipe, then the system's, the size's, and the system's for that size.
     pub fn layers(&self, system: &System) -> Result<Layers> {
-        let sized = match self.size {
-            Size::Full => &system.full,
-            Size::Small => &system.small,
-            Size::Tiny => &system.tiny,
-        };
+        let sized = &system.at(self.size).recipe;
         let mut layers = Layers::default();
         for layer in [&self.common_recipe, &system.recipe, &self.form.recipe, sized] {
             layers.add(layer.clone(), &self.folder)?;

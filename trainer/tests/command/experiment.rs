@@ -182,9 +182,11 @@ fn a_grid_goes_on_from_single_jobs_and_finds_a_real_difference() {
     let reported = results["scores"][1]["runs"][0]["chrf"].as_f64().unwrap();
     assert!((score["chrf"].as_f64().unwrap() - reported).abs() < 0.001);
 
-    folder.write("grid.toml", GRID.replace("init = \"short\"", "init = \"short\", share = 2"));
-    for job in folder.succeeds(&format!("{grid} --list")).lines() {
-        assert_eq!(job.contains("finished"), job.contains("short"), "{job}");
+    for (edit, applies) in [("share", true), ("tiny.share", true), ("small.share", false)] {
+        folder.write("grid.toml", GRID.replace("init =", &format!("{edit} = 2, init =")));
+        for job in folder.succeeds(&format!("{grid} --list")).lines() {
+            assert_eq!(job.contains("finished"), job.contains("short") || !applies, "{job}");
+        }
     }
 }
 
