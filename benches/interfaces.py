@@ -65,8 +65,9 @@ def main() -> None:
             programs[title] = [node, script, *languages]
             programs[f"{title}, with a glossary"] = [node, script, *languages, terms]
         texts = [harness.write_lines(folder / f"{size}.txt", lines[:size]) for size in sizes]
+        # The first run only brings the program's files into memory.
         runs = {
-            title: [harness.run(*program, given=text) for text in texts]
+            title: [harness.run(*program, given=text) for text in [texts[0], *texts]][1:]
             for title, program in programs.items()
         }
 
