@@ -199,7 +199,9 @@ fn a_finished_run_is_kept_until_it_is_extended_or_forced() {
     folder.succeeds(&format!("{TRAIN} --out m.byteglot --steps 9"));
     assert!((first_bytes + 6 * 400..first_bytes + 6 * 440).contains(&trained_bytes()));
     let before_minutes = trained_bytes();
-    folder.succeeds(&format!("{TRAIN} --out m.byteglot --minutes 0.02"));
+    // A second more than it has had, however slow the machine.
+    let minutes = (model(&folder, "m.byteglot").header.card.compute.cpu_seconds + 1.0) / 60.0;
+    folder.succeeds(&format!("{TRAIN} --out m.byteglot --minutes {minutes}"));
     assert!(trained_bytes() > before_minutes);
 
     std::fs::rename(folder.path("m.byteglot"), folder.path("moved.byteglot")).unwrap();
