@@ -51,6 +51,10 @@ pub struct Stage {
     #[serde(skip_serializing_if = "is_default")]
     pub only: Vec<String>,
     pub marked_words: f64,
+    #[serde(skip_serializing_if = "is_default")]
+    pub borrowed_words: f64,
+    #[serde(skip_serializing_if = "is_default")]
+    pub joined_pairs: f64,
 
     pub denoise: f64,
     #[serde(skip_serializing_if = "is_default")]
@@ -100,6 +104,8 @@ impl Default for Stage {
             weights: BTreeMap::new(),
             only: Vec::new(),
             marked_words: 0.1,
+            borrowed_words: 0.0,
+            joined_pairs: 0.0,
             denoise: 0.0,
             noise: Noise::default(),
             back_translate: 0.0,
@@ -140,6 +146,8 @@ impl Stage {
             ("decay_share", self.decay_share),
             ("label_smoothing", self.label_smoothing),
             ("marked_words", self.marked_words),
+            ("borrowed_words", self.borrowed_words),
+            ("joined_pairs", self.joined_pairs),
             ("denoise", self.denoise),
             ("back_translate", self.back_translate),
             ("distil", self.distil),

@@ -74,7 +74,7 @@ pub fn vary_markers(source: &mut Vec<u8>, target: &mut Vec<u8>, marked_words: f6
 }
 
 /// Words of four bytes or more, without the ASCII punctuation around them.
-fn words(text: &[u8]) -> impl Iterator<Item = std::ops::Range<usize>> {
+pub fn words(text: &[u8]) -> impl Iterator<Item = std::ops::Range<usize>> {
     let mut start = 0;
     let ranges = text.split(|byte| b" .,;:!?()\"".contains(byte)).map(move |word| {
         start += word.len() + 1;

@@ -1,8 +1,13 @@
 //! Draws a stage's batches from its texts, in the proportions that the recipe asks for.
 
+mod borrow;
+mod join;
+mod links;
+
 use std::collections::BTreeMap;
 
 use anyhow::{Result, ensure};
+use borrow::Borrower;
 use byteglot_burn::train::Example;
 use byteglot_core::model::{Codes, inputs::Tags};
 use fastrand::Rng;
@@ -24,6 +29,9 @@ pub struct Stream<'a> {
     pub domain: Option<&'a str>,
     pub weight: f64,
 }
+
+/// The two languages and the domain.
+type Kind<'a> = (&'a str, &'a str, Option<&'a str>);
 
 impl<'a> Stream<'a> {
     /// The directions of the corpora that `stage` gives any weight.
@@ -54,6 +62,10 @@ impl<'a> Stream<'a> {
         directions
             .filter(|stream| stream.weight * stream.direction_weight(stage) * stream.tokens() > 0.0)
             .collect()
+    }
+
+    fn kind(&self) -> Kind<'a> {
+        (self.from, self.to, self.domain)
     }
 
     fn direction(&self) -> String {
@@ -98,6 +110,9 @@ pub struct Sampler<'a> {
     /// The running total of the streams' chances of giving the next pair.
     thresholds: Vec<f64>,
     marked_words: f64,
+    borrowed_words: f64,
+    borrower: Option<Borrower<'a>>,
+    joined_pairs: f64,
     noise: Noise,
     seed: u64,
     /// Target bytes in one pass over the stage's texts.
@@ -123,8 +138,10 @@ impl<'a> Sampler<'a> {
                 weight: 1.0,
             }
         });
-        let kinds = [
-            (stage.corpus_share(), Stream::of_corpora(&dataset.corpora, stage)),
+        let corpora = Stream::of_corpora(&dataset.corpora, stage);
+        let borrower = (stage.borrowed_words > 0.0).then(|| Borrower::new(&corpora));
+        let parts = [
+            (stage.corpus_share(), corpora),
             (stage.denoise, denoised.collect()),
             (stage.back_translate, Stream::of_corpora(&generated.back_translated, stage)),
             (stage.distil, Stream::of_corpora(&generated.distilled, stage)),
@@ -134,15 +151,18 @@ impl<'a> Sampler<'a> {
             streams: Vec::new(),
             thresholds: Vec::new(),
             marked_words: stage.marked_words,
+            borrowed_words: stage.borrowed_words,
+            borrower,
+            joined_pairs: stage.joined_pairs,
             noise: stage.noise,
             seed,
             epoch_tokens: 0.0,
         };
-        for (kind_share, streams) in kinds.into_iter().filter(|(share, _)| *share > 1e-9) {
+        for (part_share, streams) in parts.into_iter().filter(|(share, _)| *share > 1e-9) {
             for (share, stream) in byte_shares(&streams, stage).into_iter().zip(streams) {
                 let samples = Samples::of(&stream, stage.noise.sample_bytes);
                 // A stream of short lines must give more of them to fill its share of the bytes.
-                let chance = kind_share * share * samples.len() as f64 / stream.tokens();
+                let chance = part_share * share * samples.len() as f64 / stream.tokens();
                 sampler.thresholds.push(sampler.thresholds.last().unwrap_or(&0.0) + chance);
                 sampler.epoch_tokens += stream.tokens();
                 let tags = Tags {
@@ -180,11 +200,16 @@ impl<'a> Sampler<'a> {
                 || noise::damage(&lines, &self.noise, &mut rng),
                 |sources| sources.get(sample).to_vec(),
             );
+            if let Some(borrower) = &self.borrower
+                && rng.f64() < self.borrowed_words
+            {
+                borrower.borrow(stream.kind(), [&mut source, &mut target], &mut rng);
+            }
             noise::vary_markers(&mut source, &mut target, self.marked_words, &mut rng);
             tokens += target.len() + 1;
             examples.push(Example { source, target, tags: *tags });
         }
-        examples
+        join::join(examples, self.joined_pairs, &mut rng)
     }
 }
 

@@ -112,3 +112,105 @@ fn bytes_follow_temperature_and_weights() {
         );
     }
 }
+
+/// One batch from a corpus in each of the given target languages.
+fn drawn(stage: Stage, targets: &[&str], pairs: &[[String; 2]]) -> Vec<(Tags, [String; 2])> {
+    let corpus = |to: &&str| Corpus {
+        name: to.to_string(),
+        from: "aa".into(),
+        to: to.to_string(),
+        weight: 1.0,
+        domain: None,
+        both_ways: false,
+        sources: pairs.iter().map(|[source, _]| source).collect(),
+        targets: pairs.iter().map(|[_, target]| target.replace("LANGUAGE", to)).collect(),
+    };
+    let dataset = Dataset {
+        languages: vec![],
+        corpora: targets.iter().map(corpus).collect(),
+        monolingual: vec![],
+        dev: vec![],
+        cleaning: Default::default(),
+    };
+    let (stage, generated) = (Stage { marked_words: 0.0, ..stage }, Generated::default());
+    let codes = Codes::new(&Default::default(), None, ["aa", "bb", "cc"]);
+    let batch = Sampler::new(&stage, &dataset, &generated, &codes, 1).batch(0, 30_000, &mut vec![]);
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    batch.into_iter().map(|pair| (pair.tags, [pair.source, pair.target].map(text))).collect()
+}
+
+#[test]
+fn a_loan_takes_the_place_of_a_word_and_of_its_translation() {
+    // The other language spells each word backwards, and has the other order.
+    let backwards = |word: &str| word.chars().rev().collect::<String>();
+    let words = ["mano", "piedra", "fuego", "nube", "cerro", "lago", "puma"];
+    let mut pairs = vec![["Vi Quito, A380.".to_owned(), "Quito, A380 iv.".to_owned()]];
+    for (first, second) in words.iter().flat_map(|first| words.map(|second| (*first, second))) {
+        if first != second {
+            let [one, two] = [first, second].map(backwards);
+            pairs.push([format!("¿{first} y {second}?"), format!("{two} {one}?")]);
+        }
+    }
+    let batch = drawn(Stage { borrowed_words: 0.3, ..Stage::default() }, &["bb"], &pairs);
+    let mut changed = 0;
+    for (_, [source, target]) in batch.iter().filter(|(_, pair)| *pair != pairs[0]) {
+        let (first, second) = source.trim_matches(['¿', '?']).split_once(" y ").unwrap();
+        let [one, two] =
+            [first, second].map(|word| if word == "Quito" { word.into() } else { backwards(word) });
+        assert_eq!([source, target], [&format!("¿{first} y {second}?"), &format!("{two} {one}?")]);
+        assert!(words.contains(&first) || words.contains(&second));
+        changed += usize::from(source.contains("Quito"));
+    }
+    assert!((changed as f64 / batch.len() as f64 - 0.3).abs() < 0.03, "{changed} pairs changed");
+}
+
+#[test]
+fn words_that_always_come_together_are_not_linked() {
+    let pairs = [[&b"alfa bravo"[..], b"uniform victor"]; 5];
+    assert!(links::Links::new(&pairs).within(pairs[0][0], pairs[0][1]).is_empty());
+    let more = [&pairs[..], &[[&b"alfa"[..], b"victor"], [b"bravo", b"uniform"]]].concat();
+    let found = links::Links::new(&more).within(pairs[0][0], pairs[0][1]);
+    assert_eq!(found, [[0..4, 8..14], [5..10, 0..7]]);
+}
+
+#[test]
+fn joined_pairs_keep_their_direction_their_order_and_every_word() {
+    let pair = |n: usize| match n % 3 {
+        0 => [format!("Ana ve s{n}."), format!("Ana LANGUAGE t{n}.")],
+        1 => [format!("Hay s{n}."), format!("There LANGUAGE t{n}.")],
+        _ => [format!("Hay s{n}?"), format!("There LANGUAGE t{n}?")],
+    };
+    let pairs: Vec<_> = (0..60).map(pair).collect();
+    let [apart, joined] = [0.0, 0.9].map(|joined_pairs| {
+        drawn(Stage { joined_pairs, ..Stage::default() }, &["bb", "cc"], &pairs)
+    });
+    assert!(joined.len() < apart.len() / 2);
+    let numbers = |text: &str| -> Vec<usize> {
+        text.split(|c: char| !c.is_ascii_digit()).filter_map(|run| run.parse().ok()).collect()
+    };
+    let contents = |batch: &[(Tags, [String; 2])]| {
+        let mut all = Vec::new();
+        for (tags, [source, target]) in batch {
+            assert_eq!(numbers(source), numbers(target));
+            assert!(source.len().max(target.len()) <= 200);
+            assert_ne!(target.contains("bb"), target.contains("cc"));
+            // It reads as one sentence, whose only inner capitals are a name's.
+            let inner = &target[1..target.len() - 1];
+            assert!(!inner.contains(['.', '?', 'T']) && !inner.contains("ana"), "{target}");
+            all.extend(numbers(source).into_iter().map(|number| (tags.to, number)));
+        }
+        all.sort();
+        all
+    };
+    assert_eq!(contents(&joined), contents(&apart));
+}
+
+#[test]
+fn pairs_with_the_same_marker_stay_apart() {
+    let tags = Tags { from: 0, to: 0, domain: None };
+    let example = |text: &[u8]| Example { source: text.into(), target: text.into(), tags };
+    let batch = vec![example(b"a \xF8"), example(b"b \xF8"), example(b"c \xF9")];
+    let joined = join::join(batch, 1.0, &mut Rng::with_seed(1));
+    let markers = |example: &Example| example.source.iter().filter(|&&byte| byte >= 0xF8).count();
+    assert_eq!(joined.iter().map(markers).collect::<Vec<_>>(), [1, 2]);
+}
