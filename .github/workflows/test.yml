@@ -10,7 +10,7 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-node@v4
         with:
-          node-version: 22
+          node-version: 26
       # For the software Vulkan driver.
       - uses: mamba-org/setup-micromamba@v2
       - uses: actions/cache@v4

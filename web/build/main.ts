@@ -3,10 +3,10 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { messageOf } from "../src/engine/remote";
-import { ROOT } from "./bundle";
-import { buildPackage } from "./package";
-import { buildOneFile, buildSite } from "./page";
+import { messageOf } from "../src/engine/remote.ts";
+import { ROOT } from "./bundle.ts";
+import { buildPackage } from "./package.ts";
+import { buildOneFile, buildSite } from "./page.ts";
 
 try {
   const { values, positionals } = parseArgs({

@@ -4,7 +4,7 @@ import { execFileSync } from "node:child_process";
 import { cp, mkdir, mkdtemp, readdir, readFile, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { bundle, cpuWorker, gpuWorker, hasGpuBuild, notices, ROOT, WEB, wasm } from "./bundle";
+import { bundle, cpuWorker, gpuWorker, hasGpuBuild, notices, ROOT, WEB, wasm } from "./bundle.ts";
 
 /** Runs the npm that runs this script. Its name alone would need a shell on Windows. */
 export function npm(folder: string, ...args: string[]): string {

@@ -2,10 +2,10 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import axe from "axe-core";
 import type { Page } from "playwright-core";
-import { en, type Key } from "../src/page/strings/en";
-import { es } from "../src/page/strings/es";
-import { correct, ready, result, sees, setting, translate, upload, visit } from "./support/browser";
-import { scratchFile } from "./support/toy";
+import { en, type Key } from "../src/page/strings/en.ts";
+import { es } from "../src/page/strings/es.ts";
+import { correct, ready, result, sees, setting, translate, upload, visit } from "./support/browser.ts";
+import { scratchFile } from "./support/toy.ts";
 
 async function assertUsable(page: Page, screen: string): Promise<void> {
   const { violations } = (await page.evaluate("axe.run()")) as axe.AxeResults;

@@ -4,14 +4,14 @@
 import assert from "node:assert/strict";
 import { type TestContext, test } from "node:test";
 import { setImmediate } from "node:timers/promises";
-import { readBlob, wasm } from "../build/bundle";
-import { Engine } from "../src/engine/engine";
-import { translationOf } from "../src/engine/passage";
-import { Pool } from "../src/engine/pool";
-import { answer, type Call, connectTo } from "../src/engine/remote";
-import { compile } from "../src/engine/runtime";
-import type { Device } from "../src/engine/types";
-import { MODEL, native, sentences, TOY } from "./support/toy";
+import { readBlob, wasm } from "../build/bundle.ts";
+import { Engine } from "../src/engine/engine.ts";
+import { translationOf } from "../src/engine/passage.ts";
+import { Pool } from "../src/engine/pool.ts";
+import { answer, type Call, connectTo } from "../src/engine/remote.ts";
+import { compile } from "../src/engine/runtime.ts";
+import type { Device } from "../src/engine/types.ts";
+import { MODEL, native, sentences, TOY } from "./support/toy.ts";
 
 /** Translates `count` sentences, and returns the devices that were started and that were used. */
 async function run(t: TestContext, count: number, msPerCharacter: Record<Device, number>) {

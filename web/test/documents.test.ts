@@ -3,8 +3,8 @@ import { readFileSync, truncateSync } from "node:fs";
 import { basename, join } from "node:path";
 import { test } from "node:test";
 import { crc32, inflateRawSync } from "node:zlib";
-import { button, download, sees, translate, upload, visit } from "./support/browser";
-import { MODEL, native, SCRATCH, scratchFile, sentences, TOY } from "./support/toy";
+import { button, download, sees, translate, upload, visit } from "./support/browser.ts";
+import { MODEL, native, SCRATCH, scratchFile, sentences, TOY } from "./support/toy.ts";
 
 const [A, B] = ["Kuku xiki mixi.", "Zupi wapu kwak."];
 

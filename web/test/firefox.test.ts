@@ -5,10 +5,10 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { pathToFileURL } from "node:url";
 import puppeteer from "puppeteer-core";
-import { buildOneFile } from "../build/page";
-import { PATIENCE_MS, QUERY } from "./support/browser";
-import { serve } from "./support/site";
-import { MODEL, native, SCRATCH } from "./support/toy";
+import { buildOneFile } from "../build/page.ts";
+import { PATIENCE_MS, QUERY } from "./support/browser.ts";
+import { serve } from "./support/site.ts";
+import { MODEL, native, SCRATCH } from "./support/toy.ts";
 
 const executablePath = process.env.BYTEGLOT_FIREFOX;
 const skip = !executablePath && "Firefox is tested by --full";

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import type { Page } from "playwright-core";
-import { IS_FULL, QUERY, sees, translate, visit } from "./support/browser";
-import { native, sentences } from "./support/toy";
+import { IS_FULL, QUERY, sees, translate, visit } from "./support/browser.ts";
+import { native, sentences } from "./support/toy.ts";
 
 const TEXT = "Kuku xiki mixi. Zupi wapu kwak zik.";
 const needsGpuBuild = { skip: !IS_FULL && "the WebGPU build is compiled by --full" };

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
-import { ExampleIndex } from "../src/library/examples";
+import { ExampleIndex } from "../src/library/examples.ts";
 import {
   button,
   correct,
@@ -12,8 +12,8 @@ import {
   translate,
   upload,
   visit,
-} from "./support/browser";
-import { byteglot, native, PAIRS, scratchFile, sentences, TOY } from "./support/toy";
+} from "./support/browser.ts";
+import { byteglot, native, PAIRS, scratchFile, sentences, TOY } from "./support/toy.ts";
 
 const asTrainerReads = (path: string) =>
   byteglot(["data", "export", path, "--from", TOY, "--to", "es"]);

@@ -4,8 +4,8 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import type { Page } from "playwright-core";
-import { ready, sees, translate, upload, visit } from "./support/browser";
-import { altered, MODEL, native, scratchFile, sentences, train, withCard } from "./support/toy";
+import { ready, sees, translate, upload, visit } from "./support/browser.ts";
+import { altered, MODEL, native, scratchFile, sentences, train, withCard } from "./support/toy.ts";
 
 const TEXT = "Kuku xiki mixi.";
 

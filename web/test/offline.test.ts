@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { pathToFileURL } from "node:url";
 import type { Page } from "playwright-core";
-import { buildOneFile } from "../build/page";
+import { buildOneFile } from "../build/page.ts";
 import {
   button,
   correct,
@@ -17,9 +17,9 @@ import {
   translate,
   upload,
   visit,
-} from "./support/browser";
-import { SITE, serve, siteOf } from "./support/site";
-import { MODEL, native, SCRATCH, scratchFile, withCard } from "./support/toy";
+} from "./support/browser.ts";
+import { SITE, serve, siteOf } from "./support/site.ts";
+import { MODEL, native, SCRATCH, scratchFile, withCard } from "./support/toy.ts";
 
 const TEXT = "Kuku xiki mixi.";
 const EXPECTED = native(TEXT);

@@ -7,10 +7,10 @@ import { availableParallelism, tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, type TestContext, test } from "node:test";
 import * as vite from "vite";
-import { buildPackage, npm } from "../build/package";
-import { newPage } from "./support/browser";
-import { serve } from "./support/site";
-import { MODEL, native, SCRATCH, TOY } from "./support/toy";
+import { buildPackage, npm } from "../build/package.ts";
+import { newPage } from "./support/browser.ts";
+import { serve } from "./support/site.ts";
+import { MODEL, native, SCRATCH, TOY } from "./support/toy.ts";
 
 const project = mkdtempSync(join(tmpdir(), "byteglot-user-"));
 after(() => rmSync(project, { recursive: true }));

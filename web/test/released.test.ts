@@ -5,9 +5,9 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { ROOT } from "../build/bundle";
-import { button, newPage, ready, sees, translate } from "./support/browser";
-import { serve } from "./support/site";
+import { ROOT } from "../build/bundle.ts";
+import { button, newPage, ready, sees, translate } from "./support/browser.ts";
+import { serve } from "./support/site.ts";
 
 async function storeAsVersion1(model: number[]): Promise<void> {
   const direction = { from: "qaa", to: "qab" };

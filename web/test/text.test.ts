@@ -2,10 +2,10 @@ import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { ROOT } from "../build/bundle";
-import { button, newPage, ready, result, sees, setting, translate, visit } from "./support/browser";
-import { serve, siteOf } from "./support/site";
-import { native, sentences, TOY } from "./support/toy";
+import { ROOT } from "../build/bundle.ts";
+import { button, newPage, ready, result, sees, setting, translate, visit } from "./support/browser.ts";
+import { serve, siteOf } from "./support/site.ts";
+import { native, sentences, TOY } from "./support/toy.ts";
 
 test("the page gives what the command gives, with each setting", async (t) => {
   const { page } = await visit(t);

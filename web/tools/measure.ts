@@ -5,9 +5,9 @@ import { readFileSync } from "node:fs";
 import { cpus } from "node:os";
 import { parseArgs } from "node:util";
 import type { Page } from "playwright-core";
-import { ExampleIndex } from "../src/library/examples";
-import { measureMemory } from "./memory";
-import { withPage } from "./open";
+import { ExampleIndex } from "../src/library/examples.ts";
+import { measureMemory } from "./memory.ts";
+import { withPage } from "./open.ts";
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,

@@ -1,8 +1,8 @@
 // `npm run screenshot -- ADDRESS TEXT` takes the README's picture of a page that is being served.
 
 import { join } from "node:path";
-import { ROOT } from "../build/bundle";
-import { withPage } from "./open";
+import { ROOT } from "../build/bundle.ts";
+import { withPage } from "./open.ts";
 
 const [address, text] = process.argv.slice(2);
 if (!address || !text) throw new Error("usage: npm run screenshot -- ADDRESS TEXT");

@@ -7,8 +7,8 @@ use anyhow::{Context, Result};
 use wasm_bindgen_cli_support::Bindgen;
 use wasmparser::{Validator, WasmFeatures};
 
-use crate::setup::{WASM_TARGET, wasm_cargo};
-use crate::shell::{Run, cache, root};
+use crate::setup::{WASM_TARGET, wasm_target};
+use crate::shell::{Run, cache, cargo, root};
 use crate::{dot_products, notices};
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -53,8 +53,9 @@ impl Build {
     pub fn compile(self) -> Result<()> {
         let profile = if self == Build::Gpu { "wasm-gpu" } else { "wasm" };
         let target = cache("wasm");
-        wasm_cargo()?
-            .args(["build", "--package", "byteglot-wasm", "--target", WASM_TARGET])
+        wasm_target()?;
+        cargo("build --package byteglot-wasm")
+            .args(["--target", WASM_TARGET])
             .args(["--no-default-features", "--features", self.name(), "--profile", profile])
             .env("CARGO_TARGET_DIR", &target)
             // Replaces any flags meant for native builds, such as target-cpu.

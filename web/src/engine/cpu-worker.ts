@@ -1,4 +1,4 @@
-import { Engine } from "./engine";
-import { expose } from "./remote";
+import { Engine } from "./engine.ts";
+import { expose } from "./remote.ts";
 
 expose(new Engine("cpu"));

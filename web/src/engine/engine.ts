@@ -1,7 +1,7 @@
 // One copy of the model, on one device. Each worker holds one.
 
 import init, { Bytes, headerLength, joinWrappedLines, Translator } from "#engine";
-import type { Device, Draft, ModelInfo, Outline, SearchOptions, Warning } from "./types";
+import type { Device, Draft, ModelInfo, Outline, SearchOptions, Warning } from "./types.ts";
 
 /** As much of the model file as has arrived, and how many of its members to use. */
 export interface Ensemble {
@@ -41,8 +41,11 @@ async function intoWasm(part: Blob): Promise<Bytes> {
 
 export class Engine {
   private opened?: { translator: Translator; info: ModelInfo };
+  private readonly device: Device;
 
-  constructor(private readonly device: Device) {}
+  constructor(device: Device) {
+    this.device = device;
+  }
 
   /** Returns nothing if `start` ends before the header does, and more of the file is to come. */
   async open(

@@ -1,7 +1,7 @@
 // The build points `#engine` at the WebGPU wasm for this worker.
 
-import { Engine } from "./engine";
-import { abandon, expose } from "./remote";
+import { Engine } from "./engine.ts";
+import { abandon, expose } from "./remote.ts";
 
 // burn opens the device itself, and would wait for ever on a lost one or read zeros after an
 // error. Watching the device from here turns both into a failure, and the CPU takes over.

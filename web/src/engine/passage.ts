@@ -1,6 +1,6 @@
 // A text as sentences and the gaps between them, so that its layout survives translation.
 
-import type { Draft, Outline, Range } from "./types";
+import type { Draft, Outline, Range } from "./types.ts";
 
 export interface Sentence extends Range {
   source: string;

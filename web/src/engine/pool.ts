@@ -1,11 +1,11 @@
 // Shares a job's sentences among workers, and decides between the CPU and the GPU.
 
-import type { Engine, Ensemble } from "./engine";
-import { type Passage, passageOf, type Sentence } from "./passage";
-import { Queue } from "./queue";
-import { type Connection, messageOf } from "./remote";
-import type { Runtime, Started } from "./runtime";
-import type { Device, Direction, Draft, ModelInfo, SearchOptions } from "./types";
+import type { Engine, Ensemble } from "./engine.ts";
+import { type Passage, passageOf, type Sentence } from "./passage.ts";
+import { Queue } from "./queue.ts";
+import { type Connection, messageOf } from "./remote.ts";
+import type { Runtime, Started } from "./runtime.ts";
+import type { Device, Direction, Draft, ModelInfo, SearchOptions } from "./types.ts";
 
 /**
  * Characters in a batch. The CPU's is small: new input waits for the batch under way, and a larger
@@ -49,14 +49,18 @@ export class Pool {
   private jobs = 0;
   private idle?: ReturnType<typeof setTimeout>;
   private closed = false;
+  private readonly runtime: Runtime;
+  private readonly cpus: Worker[];
+  readonly info: ModelInfo;
+  /** The part of the model file that has arrived and been checked. */
+  file: Blob;
 
-  private constructor(
-    private readonly runtime: Runtime,
-    private readonly cpus: Worker[],
-    readonly info: ModelInfo,
-    /** The part of the model file that has arrived and been checked. */
-    public file: Blob,
-  ) {}
+  private constructor(runtime: Runtime, cpus: Worker[], info: ModelInfo, file: Blob) {
+    this.runtime = runtime;
+    this.cpus = cpus;
+    this.info = info;
+    this.file = file;
+  }
 
   /** Opens a model by the start of its file. Returns nothing if that ends inside the header. */
   static async open(runtime: Runtime, start: Blob, fileBytes: number): Promise<Pool | undefined> {

@@ -1,6 +1,6 @@
 // Calls an object's methods across a worker's boundary.
 
-import type { Failure } from "./types";
+import type { Failure } from "./types.ts";
 
 export type Remote<T> = {
   [K in keyof T]: T[K] extends (...args: infer A) => infer R

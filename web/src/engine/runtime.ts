@@ -1,7 +1,7 @@
 // Where engines come from. The page, the package in a browser and the package in Node differ here.
 
-import type { Engine } from "./engine";
-import { type Connection, connect } from "./remote";
+import type { Engine } from "./engine.ts";
+import { type Connection, connect } from "./remote.ts";
 
 /** The CPU worker's source, filled in by the build. */
 declare const CPU_WORKER: string;

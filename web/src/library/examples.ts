@@ -51,8 +51,10 @@ export class ExampleIndex {
   private readonly entries: Uint32Array;
   private readonly runCounts: Uint32Array;
   private readonly byKey = new Map<string, Pair>();
+  private readonly pairs: Pair[];
 
-  constructor(private readonly pairs: Pair[]) {
+  constructor(pairs: Pair[]) {
+    this.pairs = pairs;
     const { starts } = this;
     const runs = pairs.map((pair) => Uint32Array.from(runsOf(pair.source)));
     this.runCounts = Uint32Array.from(runs, (own) => own.length);

@@ -1,9 +1,9 @@
 // Reads and writes the user's files, and searches their corpus, off the page's own thread.
 
 import init, { Document, maxDocumentBytes, readPairs, writePairs } from "#files";
-import { errorOf, expose } from "../engine/remote";
-import type { Direction } from "../engine/types";
-import { type Example, ExampleIndex, type Pair } from "./examples";
+import { errorOf, expose } from "../engine/remote.ts";
+import type { Direction } from "../engine/types.ts";
+import { type Example, ExampleIndex, type Pair } from "./examples.ts";
 
 /** What the user has said of a file that does not say it itself. */
 export interface Reading {

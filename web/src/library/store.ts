@@ -1,8 +1,8 @@
 // The user's own data, in IndexedDB. Updates of the page never touch it.
 
 import { createStore, del, get, set, update } from "idb-keyval";
-import type { Direction } from "../engine/types";
-import { type Pair, sentenceKey } from "./examples";
+import type { Direction } from "../engine/types.ts";
+import { type Pair, sentenceKey } from "./examples.ts";
 
 const database = () => createStore("byteglot", "data");
 let opened: ReturnType<typeof database> | undefined;
@@ -32,7 +32,11 @@ const keyOf = (entry: Direction & Pair) => `${entry.from} ${entry.to} ${sentence
 
 /** Pairs in every direction, with one entry for each source. */
 export class PairList {
-  constructor(readonly name: "glossary" | "corrections") {}
+  readonly name: "glossary" | "corrections";
+
+  constructor(name: PairList["name"]) {
+    this.name = name;
+  }
 
   async all(): Promise<Entry[]> {
     return (await recall<Entry[]>(this.name)) ?? [];

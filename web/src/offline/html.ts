@@ -1,7 +1,7 @@
 // Puts a page together. The build uses it for the site and for byteglot.html, and the page itself
 // for "Save as one file". Style and script are inline, so a page is never half of two versions.
 
-import { type Asset, type Assets, isEmbedded } from "./assets";
+import { type Asset, type Assets, isEmbedded } from "./assets.ts";
 
 export interface PageParts {
   style: string;

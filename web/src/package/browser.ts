@@ -1,8 +1,8 @@
 // Bundlers such as Vite find the package's files by these `new URL(…, import.meta.url)`.
 
-import { browserRuntime, compile } from "../engine/runtime";
+import { browserRuntime, compile } from "../engine/runtime.ts";
 import type { LoadOptions } from "./api";
-import { fetchFile, LoadedTranslator, openModel } from "./translator";
+import { fetchFile, LoadedTranslator, openModel } from "./translator.ts";
 
 /** Filled in by the build. */
 declare const HAS_GPU: boolean;

@@ -1,11 +1,11 @@
 import { readFile } from "node:fs/promises";
 import { availableParallelism } from "node:os";
 import { Worker } from "node:worker_threads";
-import type { Engine } from "../engine/engine";
-import { connectTo, messageOf } from "../engine/remote";
-import { compile, type Runtime } from "../engine/runtime";
+import type { Engine } from "../engine/engine.ts";
+import { connectTo, messageOf } from "../engine/remote.ts";
+import { compile, type Runtime } from "../engine/runtime.ts";
 import type { LoadOptions } from "./api";
-import { fetchFile, LoadedTranslator, openModel } from "./translator";
+import { fetchFile, LoadedTranslator, openModel } from "./translator.ts";
 
 async function read(address: string | URL): Promise<Blob> {
   if (/^https?:/.test(`${address}`)) return fetchFile(address);

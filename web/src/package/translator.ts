@@ -1,9 +1,9 @@
 // What the npm package does the same in Node and in a browser. api.d.ts describes it.
 
-import { translationOf } from "../engine/passage";
-import { Pool } from "../engine/pool";
-import type { Runtime } from "../engine/runtime";
-import type { Card, Device, DirectionInfo, LanguageInfo } from "../engine/types";
+import { translationOf } from "../engine/passage.ts";
+import { Pool } from "../engine/pool.ts";
+import type { Runtime } from "../engine/runtime.ts";
+import type { Card, Device, DirectionInfo, LanguageInfo } from "../engine/types.ts";
 import type { LoadOptions, TranslateOptions, Translation, Translator } from "./api";
 
 export type ModelReader = (address: string | URL) => Promise<Blob>;
@@ -21,10 +21,13 @@ export async function openModel(runtime: Runtime, read: ModelReader, model: Load
 }
 
 export class LoadedTranslator implements Translator {
-  protected constructor(
-    private readonly pool: Pool,
-    private readonly device: Device | "auto" = "auto",
-  ) {}
+  private readonly pool: Pool;
+  private readonly device: Device | "auto";
+
+  protected constructor(pool: Pool, device: Device | "auto" = "auto") {
+    this.pool = pool;
+    this.device = device;
+  }
 
   get card(): Card {
     const { name, fitness, licence, sources } = this.pool.info;

@@ -1,18 +1,18 @@
 // Translates a file into the same kind of file.
 
-import { type Passage, translationOf } from "../engine/passage";
-import type { Pool, Watch } from "../engine/pool";
-import type { Direction } from "../engine/types";
-import type { Reading } from "../library/files-worker";
-import { byId, create, iconButton, pickFile, saveFile, table } from "./dom";
-import { fillFromPeople, isHuman, withFiles } from "./human";
-import { choose, warningFor } from "./languages";
-import { drawPassage, legendFor } from "./marks";
-import { dismiss, notify, report, reporting } from "./notices";
-import { reportWithRemedies } from "./remedies";
-import { clickedSentence, reviewInDialog, showReview } from "./review";
-import { AUTO, chosen, modelName, nameOf, onChange, settingsFor, wholePool } from "./session";
-import { t } from "./strings";
+import { type Passage, translationOf } from "../engine/passage.ts";
+import type { Pool, Watch } from "../engine/pool.ts";
+import type { Direction } from "../engine/types.ts";
+import type { Reading } from "../library/files-worker.ts";
+import { byId, create, iconButton, pickFile, saveFile, table } from "./dom.ts";
+import { fillFromPeople, isHuman, withFiles } from "./human.ts";
+import { choose, warningFor } from "./languages.ts";
+import { drawPassage, legendFor } from "./marks.ts";
+import { dismiss, notify, report, reporting } from "./notices.ts";
+import { reportWithRemedies } from "./remedies.ts";
+import { clickedSentence, reviewInDialog, showReview } from "./review.ts";
+import { AUTO, chosen, modelName, nameOf, onChange, settingsFor, wholePool } from "./session.ts";
+import { t } from "./strings/index.ts";
 
 /** Texts outlined in one call, so that typing and Cancel are not kept waiting. */
 const OUTLINED_AT_ONCE = 200;

@@ -1,6 +1,6 @@
 // Small helpers for the DOM. Text only ever goes in as text nodes, never as markup.
 
-import { t } from "./strings";
+import { t } from "./strings/index.ts";
 
 type Elements = HTMLElementTagNameMap;
 

@@ -1,10 +1,10 @@
 // Says what went wrong in the interface's language, whatever language the error came in.
 
-import { messageOf } from "../engine/remote";
-import type { Failure } from "../engine/types";
-import { DownloadError } from "../offline/assets";
-import type { Notice } from "./notices";
-import { t } from "./strings";
+import { messageOf } from "../engine/remote.ts";
+import type { Failure } from "../engine/types.ts";
+import { DownloadError } from "../offline/assets.ts";
+import type { Notice } from "./notices.ts";
+import { t } from "./strings/index.ts";
 
 export const isStoreFull = (error: unknown) =>
   error instanceof DOMException && error.name === "QuotaExceededError";

@@ -1,13 +1,13 @@
 // Human translations: the user's corrections, and their own corpus.
 
-import type { Sentence } from "../engine/passage";
-import { type Connection, connect, type Remote } from "../engine/remote";
-import { compile } from "../engine/runtime";
-import type { Direction, Draft } from "../engine/types";
-import { type Example, sentenceKey } from "../library/examples";
-import type { CorpusFile, Files } from "../library/files-worker";
-import { corpusKey, corrections, recall, type StoredCorpus } from "../library/store";
-import { assets, read } from "./offline";
+import type { Sentence } from "../engine/passage.ts";
+import { type Connection, connect, type Remote } from "../engine/remote.ts";
+import { compile } from "../engine/runtime.ts";
+import type { Direction, Draft } from "../engine/types.ts";
+import { type Example, sentenceKey } from "../library/examples.ts";
+import type { CorpusFile, Files } from "../library/files-worker.ts";
+import { corpusKey, corrections, recall, type StoredCorpus } from "../library/store.ts";
+import { assets, read } from "./offline.ts";
 
 /** The files worker's source, filled in by the build. */
 declare const FILES_WORKER: string;

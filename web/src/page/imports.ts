@@ -1,15 +1,15 @@
 // Reads the user's files into their glossary, corrections and corpus, and says what was read.
 
-import type { Direction } from "../engine/types";
-import type { Pair } from "../library/examples";
-import type { Reading, ReadReport } from "../library/files-worker";
-import { corpusKey, glossary, type PairList, remember, type StoredCorpus } from "../library/store";
-import { byId } from "./dom";
-import { withFiles } from "./human";
-import { dismiss, notify } from "./notices";
-import { reportWithRemedies } from "./remedies";
-import { announce, nameOf } from "./session";
-import { isKey, t } from "./strings";
+import type { Direction } from "../engine/types.ts";
+import type { Pair } from "../library/examples.ts";
+import type { Reading, ReadReport } from "../library/files-worker.ts";
+import { corpusKey, glossary, type PairList, remember, type StoredCorpus } from "../library/store.ts";
+import { byId } from "./dom.ts";
+import { withFiles } from "./human.ts";
+import { dismiss, notify } from "./notices.ts";
+import { reportWithRemedies } from "./remedies.ts";
+import { announce, nameOf } from "./session.ts";
+import { isKey, t } from "./strings/index.ts";
 
 interface Outcome {
   count: number;

@@ -1,10 +1,10 @@
 // The language pickers.
 
-import type { Direction, LanguageInfo, Warning } from "../engine/types";
-import { byId, setOptions } from "./dom";
-import { showLetters } from "./letters";
-import { type Notice, notify } from "./notices";
-import { prefer, preferences } from "./preferences";
+import type { Direction, LanguageInfo, Warning } from "../engine/types.ts";
+import { byId, setOptions } from "./dom.ts";
+import { showLetters } from "./letters.ts";
+import { type Notice, notify } from "./notices.ts";
+import { prefer, preferences } from "./preferences.ts";
 import {
   AUTO,
   announce,
@@ -15,8 +15,8 @@ import {
   onChange,
   routeOf,
   session,
-} from "./session";
-import { locale, localName, t } from "./strings";
+} from "./session.ts";
+import { locale, localName, t } from "./strings/index.ts";
 
 function label(language: LanguageInfo): string {
   const [own, local] = [language.ownName, localName(language)];

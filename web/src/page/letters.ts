@@ -1,7 +1,7 @@
 // Buttons for the letters that a Spanish keyboard lacks.
 
-import { create, insertText } from "./dom";
-import { t } from "./strings";
+import { create, insertText } from "./dom.ts";
+import { t } from "./strings/index.ts";
 
 export function showLetters(group: HTMLElement, box: HTMLTextAreaElement, letters: string[]): void {
   // Keeps the focus in the box, so that a phone's keyboard stays open.

@@ -1,7 +1,7 @@
 // The glossary, the corrections and the user's own corpus: listing, importing and exporting them.
 
-import type { Direction } from "../engine/types";
-import { bare } from "../library/examples";
+import type { Direction } from "../engine/types.ts";
+import { bare } from "../library/examples.ts";
 import {
   corpusKey,
   corrections,
@@ -11,13 +11,13 @@ import {
   type PairList,
   recall,
   type StoredCorpus,
-} from "../library/store";
-import { byId, create, iconButton, pickFile, saveFile, table } from "./dom";
-import { withFiles } from "./human";
-import { importFile } from "./imports";
-import { dismiss, notify, reporting } from "./notices";
-import { announce, direction, nameOf, onChange } from "./session";
-import { t } from "./strings";
+} from "../library/store.ts";
+import { byId, create, iconButton, pickFile, saveFile, table } from "./dom.ts";
+import { withFiles } from "./human.ts";
+import { importFile } from "./imports.ts";
+import { dismiss, notify, reporting } from "./notices.ts";
+import { announce, direction, nameOf, onChange } from "./session.ts";
+import { t } from "./strings/index.ts";
 
 const UNSAVED_BEFORE_ASKING = 10;
 /** Few, so that a long list does not push the next one out of reach. */

@@ -1,19 +1,19 @@
 // Starts the page.
 
-import { setUpDocumentsView, translateDocument } from "./documents-view";
-import { byId } from "./dom";
-import { setUpLanguages } from "./languages";
-import { setUpLibraryView } from "./library-view";
-import { loadModel, openOwnModel } from "./model";
-import { report, reporting } from "./notices";
-import { adoptEmbeddedLibrary, keepBlankPage } from "./one-file";
-import { setUpQuality } from "./quality";
-import { setUpReview } from "./review";
-import { setUpSettings } from "./settings";
-import { translateMarkup } from "./strings";
-import { setUpTextView } from "./text-view";
-import { setUpTheme } from "./theme";
-import { restoreText } from "./typed-text";
+import { setUpDocumentsView, translateDocument } from "./documents-view.ts";
+import { byId } from "./dom.ts";
+import { setUpLanguages } from "./languages.ts";
+import { setUpLibraryView } from "./library-view.ts";
+import { loadModel, openOwnModel } from "./model.ts";
+import { report, reporting } from "./notices.ts";
+import { adoptEmbeddedLibrary, keepBlankPage } from "./one-file.ts";
+import { setUpQuality } from "./quality.ts";
+import { setUpReview } from "./review.ts";
+import { setUpSettings } from "./settings.ts";
+import { translateMarkup } from "./strings/index.ts";
+import { setUpTextView } from "./text-view.ts";
+import { setUpTheme } from "./theme.ts";
+import { restoreText } from "./typed-text.ts";
 
 /** A wasm module with the two newest features that ours use: SIMD, and a table of references. */
 const PROBE = "0061736d010000000105016000017b030201000404016f00000a080106004100fd0f0b";

@@ -1,11 +1,11 @@
 // Draws a translation, with its doubtful and its human parts marked.
 
-import { type Passage, PENDING, partsOf, type Sentence } from "../engine/passage";
-import type { Draft } from "../engine/types";
-import { create } from "./dom";
-import { isHuman } from "./human";
-import { type Doubts, doubtsIn } from "./quality";
-import { t } from "./strings";
+import { type Passage, PENDING, partsOf, type Sentence } from "../engine/passage.ts";
+import type { Draft } from "../engine/types.ts";
+import { create } from "./dom.ts";
+import { isHuman } from "./human.ts";
+import { type Doubts, doubtsIn } from "./quality.ts";
+import { t } from "./strings/index.ts";
 
 /** A longer text is drawn in blocks of whole lines, so that a change lays out only its own. */
 const LONG_TEXT = 30_000;

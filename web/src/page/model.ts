@@ -1,17 +1,17 @@
 // Loads the model: the user's own if they opened one, or else the page's, member by member.
 
-import { Pool } from "../engine/pool";
-import { errorOf } from "../engine/remote";
-import { browserRuntime, compile, type Runtime } from "../engine/runtime";
-import { forget, recall, remember } from "../library/store";
-import { DownloadError, discard, isEmbedded } from "../offline/assets";
-import { byId } from "./dom";
-import { explain, failureOf } from "./failures";
-import { dismiss, notify } from "./notices";
-import { assets, prepareOffline, read, showOffline, wasReady } from "./offline";
-import { preferences } from "./preferences";
-import { announce, session } from "./session";
-import { t } from "./strings";
+import { Pool } from "../engine/pool.ts";
+import { errorOf } from "../engine/remote.ts";
+import { browserRuntime, compile, type Runtime } from "../engine/runtime.ts";
+import { forget, recall, remember } from "../library/store.ts";
+import { DownloadError, discard, isEmbedded } from "../offline/assets.ts";
+import { byId } from "./dom.ts";
+import { explain, failureOf } from "./failures.ts";
+import { dismiss, notify } from "./notices.ts";
+import { assets, prepareOffline, read, showOffline, wasReady } from "./offline.ts";
+import { preferences } from "./preferences.ts";
+import { announce, session } from "./session.ts";
+import { t } from "./strings/index.ts";
 
 const MAX_MODEL_MB = 500;
 const PIECES_AT_ONCE = 3;

@@ -1,8 +1,8 @@
 // Messages for the user. Each has a name, and a new one replaces the old one of that name.
 
-import { byId, create, iconButton } from "./dom";
-import { explain } from "./failures";
-import { t } from "./strings";
+import { byId, create, iconButton } from "./dom.ts";
+import { explain } from "./failures.ts";
+import { t } from "./strings/index.ts";
 
 export interface Action {
   label: string;

@@ -1,11 +1,11 @@
 // Gets the page's files, keeps them for use with no network, and says how that stands.
 
-import { type Asset, type Assets, isEmbedded, load, openCache, required } from "../offline/assets";
-import { byId } from "./dom";
-import { isStoreFull } from "./failures";
-import { dismiss, notify } from "./notices";
-import { type Key, t } from "./strings";
-import { reloadKeepingText } from "./typed-text";
+import { type Asset, type Assets, isEmbedded, load, openCache, required } from "../offline/assets.ts";
+import { byId } from "./dom.ts";
+import { isStoreFull } from "./failures.ts";
+import { dismiss, notify } from "./notices.ts";
+import { type Key, t } from "./strings/index.ts";
+import { reloadKeepingText } from "./typed-text.ts";
 
 export const assets = (): Assets => {
   parsed ??= JSON.parse(byId("assets", "script").text) as Assets;

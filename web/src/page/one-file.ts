@@ -1,11 +1,11 @@
 // "Save as one file": this page again, with the present model inside.
 
-import { corrections, type Entry, glossary, recall, remember } from "../library/store";
-import type { Assets } from "../offline/assets";
-import { embed, type PageParts, pageHtml, pieces } from "../offline/html";
-import { byId, saveFile } from "./dom";
-import { assets, read } from "./offline";
-import { announce, wholePool } from "./session";
+import { corrections, type Entry, glossary, recall, remember } from "../library/store.ts";
+import type { Assets } from "../offline/assets.ts";
+import { embed, type PageParts, pageHtml, pieces } from "../offline/html.ts";
+import { byId, saveFile } from "./dom.ts";
+import { assets, read } from "./offline.ts";
+import { announce, wholePool } from "./session.ts";
 
 type Library = Record<"glossary" | "corrections", Entry[]>;
 

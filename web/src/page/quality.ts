@@ -1,10 +1,10 @@
 // Says how far a direction, a sentence or a word can be trusted.
 
-import type { Direction, Draft, Quality, Range } from "../engine/types";
-import { byId } from "./dom";
-import { direction, nameOf, onChange, routeOf } from "./session";
-import { t } from "./strings";
-import thresholds from "./thresholds.json";
+import type { Direction, Draft, Quality, Range } from "../engine/types.ts";
+import { byId } from "./dom.ts";
+import { direction, nameOf, onChange, routeOf } from "./session.ts";
+import { t } from "./strings/index.ts";
+import thresholds from "./thresholds.json" with { type: "json" };
 
 /** A direction must beat its controls by this much chrF to count as translating at all. */
 const LEAST_LEAD = 2;

@@ -1,10 +1,10 @@
 // A file that was refused for want of an encoding or a column gets buttons that supply one.
 
-import type { Reading } from "../library/files-worker";
-import { explain, failureOf } from "./failures";
-import { notify } from "./notices";
-import { AUTO, nameOf } from "./session";
-import { t } from "./strings";
+import type { Reading } from "../library/files-worker.ts";
+import { explain, failureOf } from "./failures.ts";
+import { notify } from "./notices.ts";
+import { AUTO, nameOf } from "./session.ts";
+import { t } from "./strings/index.ts";
 
 const OLD_ENCODINGS = { "windows-1252": "Windows-1252", macintosh: "Mac OS Roman" };
 const MOST_CHOICES = 40;

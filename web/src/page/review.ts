@@ -1,15 +1,15 @@
 // One sentence at a time: alternatives, similar human translations, and the user's correction.
 
-import type { Passage, Sentence } from "../engine/passage";
-import type { Draft } from "../engine/types";
-import { corrections } from "../library/store";
-import { byId, create, fitHeight, insertText } from "./dom";
-import { examplesFor, isHuman } from "./human";
-import { showLetters } from "./letters";
-import { report, reporting } from "./notices";
-import { doubtsIn } from "./quality";
-import { announce, languageOf, session, settingsFor } from "./session";
-import { t } from "./strings";
+import type { Passage, Sentence } from "../engine/passage.ts";
+import type { Draft } from "../engine/types.ts";
+import { corrections } from "../library/store.ts";
+import { byId, create, fitHeight, insertText } from "./dom.ts";
+import { examplesFor, isHuman } from "./human.ts";
+import { showLetters } from "./letters.ts";
+import { report, reporting } from "./notices.ts";
+import { doubtsIn } from "./quality.ts";
+import { announce, languageOf, session, settingsFor } from "./session.ts";
+import { t } from "./strings/index.ts";
 
 const ALTERNATIVES = 4;
 

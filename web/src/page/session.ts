@@ -1,11 +1,11 @@
 // What the parts of the page share, and how they tell each other that it has changed.
 
-import type { Pool, Settings } from "../engine/pool";
-import type { Direction, LanguageInfo } from "../engine/types";
-import { glossary } from "../library/store";
-import { byId } from "./dom";
-import { preferences } from "./preferences";
-import { localName } from "./strings";
+import type { Pool, Settings } from "../engine/pool.ts";
+import type { Direction, LanguageInfo } from "../engine/types.ts";
+import { glossary } from "../library/store.ts";
+import { byId } from "./dom.ts";
+import { preferences } from "./preferences.ts";
+import { localName } from "./strings/index.ts";
 
 export const AUTO = "auto";
 

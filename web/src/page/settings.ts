@@ -1,13 +1,13 @@
 // The settings dialog.
 
-import { byId, create, pickFile, setOptions } from "./dom";
-import { forgetOwnModel, megabytes, openOwnModel } from "./model";
-import { reporting } from "./notices";
-import { saveAsOneFile } from "./one-file";
-import { prefer, preferences } from "./preferences";
-import { announce, chosen, languageOf, modelName, onChange, session } from "./session";
-import { t } from "./strings";
-import { reloadKeepingText } from "./typed-text";
+import { byId, create, pickFile, setOptions } from "./dom.ts";
+import { forgetOwnModel, megabytes, openOwnModel } from "./model.ts";
+import { reporting } from "./notices.ts";
+import { saveAsOneFile } from "./one-file.ts";
+import { prefer, preferences } from "./preferences.ts";
+import { announce, chosen, languageOf, modelName, onChange, session } from "./session.ts";
+import { t } from "./strings/index.ts";
+import { reloadKeepingText } from "./typed-text.ts";
 
 function showModel(): void {
   const { pool } = session;

@@ -1,14 +1,14 @@
 // Translation as you type.
 
-import type { Passage } from "../engine/passage";
-import type { Pool } from "../engine/pool";
-import { byId, fitHeight, insertText } from "./dom";
-import { explain } from "./failures";
-import { fillFromPeople } from "./human";
-import { choose, warningFor } from "./languages";
-import { drawPassage, legendFor } from "./marks";
-import { type Notice, noticeElement, reporting } from "./notices";
-import { reviewTyped } from "./review";
+import type { Passage } from "../engine/passage.ts";
+import type { Pool } from "../engine/pool.ts";
+import { byId, fitHeight, insertText } from "./dom.ts";
+import { explain } from "./failures.ts";
+import { fillFromPeople } from "./human.ts";
+import { choose, warningFor } from "./languages.ts";
+import { drawPassage, legendFor } from "./marks.ts";
+import { type Notice, noticeElement, reporting } from "./notices.ts";
+import { reviewTyped } from "./review.ts";
 import {
   AUTO,
   announce,
@@ -18,8 +18,8 @@ import {
   onChange,
   session,
   settingsFor,
-} from "./session";
-import { t } from "./strings";
+} from "./session.ts";
+import { t } from "./strings/index.ts";
 
 /** In characters: about 200 pages. */
 const MAX_TEXT = 500_000;

@@ -1,7 +1,7 @@
 // Light or dark: the user's choice, or else the system's.
 
-import { preferences } from "./preferences";
-import { onChange } from "./session";
+import { preferences } from "./preferences.ts";
+import { onChange } from "./session.ts";
 
 export function setUpTheme(): void {
   const systemIsDark = matchMedia("(prefers-color-scheme: dark)");

@@ -1,6 +1,6 @@
 // Typed text is stored only across a reload that the page itself asks for.
 
-import { byId } from "./dom";
+import { byId } from "./dom.ts";
 
 const STORED_AS = "byteglot text";
 

@@ -4,8 +4,8 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { after, type TestContext } from "node:test";
 import { type Browser, type BrowserContextOptions, chromium, type Page } from "playwright-core";
-import { serve } from "./site";
-import { SCRATCH, TOY } from "./toy";
+import { serve } from "./site.ts";
+import { SCRATCH, TOY } from "./toy.ts";
 
 export const IS_FULL = Boolean(process.env.BYTEGLOT_FULL);
 export const QUERY = `?from=${TOY}&to=es`;
@@ -39,8 +39,6 @@ export type PageOptions = BrowserContextOptions & { webgpu?: boolean };
 export async function newPage(test: TestContext, { webgpu = false, ...options }: PageOptions = {}) {
   const context = await (await launch(webgpu)).newContext({ locale: "en-US", ...options });
   context.setDefaultTimeout(Number(process.env.BYTEGLOT_PATIENCE_MS ?? PATIENCE_MS));
-  // tsx wraps named functions in this helper, also those that a test sends to the page.
-  await context.addInitScript("globalThis.__name = (value) => value");
   const errors: Error[] = [];
   context.on("weberror", (failure) => errors.push(failure.error()));
   test.after(async () => {

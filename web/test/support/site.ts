@@ -5,8 +5,8 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { extname, join } from "node:path";
 import type { TestContext } from "node:test";
-import { buildSite } from "../../build/page";
-import { MODEL, SCRATCH } from "./toy";
+import { buildSite } from "../../build/page.ts";
+import { MODEL, SCRATCH } from "./toy.ts";
 
 export async function siteOf(model: string, name: string): Promise<string> {
   await buildSite(model, join(SCRATCH, name));

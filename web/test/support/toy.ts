@@ -4,7 +4,7 @@ import { execFileSync } from "node:child_process";
 import { existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { crc32 } from "node:zlib";
-import { ROOT, WEB } from "../../build/bundle";
+import { ROOT, WEB } from "../../build/bundle.ts";
 
 const COMMAND = process.env.BYTEGLOT_COMMAND ?? join(ROOT, "target/debug/byteglot");
 

@@ -1,7 +1,7 @@
 // Serves the page with no network. The HTML is part of this script, and the script takes over only
 // once every file that the HTML names is stored: so an update happens whole or not at all.
 
-import { type Asset, download, openCache } from "../assets";
+import { type Asset, download, openCache } from "../assets.ts";
 
 declare const self: ServiceWorkerGlobalScope;
 /** Filled in by the build. `optional` assets are kept if the page has stored them. */

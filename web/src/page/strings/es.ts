@@ -1,4 +1,4 @@
-import type { Key } from "./en";
+import type { Key } from "./en.ts";
 
 export const es: Record<Key, string> = {
   tagline: "Traducción que no sale de tu equipo",

@@ -1,9 +1,9 @@
 // The interface's language: the user's choice, or else the browser's.
 
-import type { LanguageInfo } from "../../engine/types";
-import { preferences } from "../preferences";
-import { en, type Key } from "./en";
-import { es } from "./es";
+import type { LanguageInfo } from "../../engine/types.ts";
+import { preferences } from "../preferences.ts";
+import { en, type Key } from "./en.ts";
+import { es } from "./es.ts";
 
 export type { Key };
 
