@@ -43,13 +43,22 @@ impl Engine for BurnEngine {
         requests: &[Request],
         options: &SearchOptions,
     ) -> Result<Vec<Vec<Hypothesis>>, SearchError> {
-        let batches = batches::split(requests, options, BATCH_BYTES, 1);
-        let mut found = Vec::new();
-        for batch in &batches {
-            found.push(self.ensemble.search(requests, batch, options).await?);
-        }
-        Ok(batches::join(&batches, found))
+        search_on_gpu(&self.ensemble, requests, options).await
     }
+}
+
+/// One large batch after another.
+pub async fn search_on_gpu(
+    ensemble: &Ensemble<impl Backend>,
+    requests: &[Request],
+    options: &SearchOptions,
+) -> Result<Vec<Vec<Hypothesis>>, SearchError> {
+    let batches = batches::split(requests, options, BATCH_BYTES, 1);
+    let mut found = Vec::new();
+    for batch in &batches {
+        found.push(ensemble.search(requests, batch, options).await?);
+    }
+    Ok(batches::join(&batches, found))
 }
 
 impl Backend for TensorOps {

@@ -35,7 +35,7 @@ impl Gather {
 
 #[cfg(feature = "train")]
 mod tracked {
-    #[cfg(any(feature = "gpu", feature = "cuda"))]
+    #[cfg(feature = "gpu")]
     use burn::backend::Cube;
     use burn::{
         backend::{
@@ -70,7 +70,7 @@ mod tracked {
         ))
     }
 
-    #[backend_extension(Flex, Cube: cfg(any(feature = "gpu", feature = "cuda")), Autodiff)]
+    #[backend_extension(Flex, Cube: cfg(feature = "gpu"), Autodiff)]
     pub trait GatherOnce: Backend {
         /// For each input row, `places` says where it went, and `picked` (1 or 0) whether it did.
         #[allow(unused_variables, reason = "only the gradient needs them")]
@@ -85,7 +85,7 @@ mod tracked {
     }
 
     impl GatherOnce for Flex {}
-    #[cfg(any(feature = "gpu", feature = "cuda"))]
+    #[cfg(feature = "gpu")]
     impl GatherOnce for Cube {}
 
     #[derive(Debug)]

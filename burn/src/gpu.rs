@@ -1,4 +1,4 @@
-//! Finds GPUs and starts them. burn itself falls back to nothing: an absent device panics on use.
+//! Finds GPUs through wgpu, and starts them. burn itself falls back to nothing: an absent device panics on use.
 
 use burn::tensor::Device;
 
@@ -16,7 +16,7 @@ impl Gpu {
     /// Its memory in bytes, if its driver says.
     pub fn memory(&self) -> Option<u64> {
         match self.device.as_dispatch() {
-            #[cfg(all(feature = "train", any(feature = "gpu", feature = "cuda")))]
+            #[cfg(all(feature = "train", feature = "gpu"))]
             burn::backend::DispatchDevice::Cube(device) => {
                 device.client().properties().memory.max_memory()
             }
@@ -27,10 +27,6 @@ impl Gpu {
 
 /// The best GPU, or why there is none. Call it, or [`all`], once in a process.
 pub async fn best() -> Result<Gpu, String> {
-    #[cfg(feature = "cuda")]
-    if let Some(gpu) = cuda().into_iter().next() {
-        return Ok(gpu);
-    }
     #[cfg(feature = "gpu")]
     return wgpu(burn::tensor::DeviceKind::DefaultDevice).await;
     #[cfg(not(feature = "gpu"))]
@@ -38,24 +34,16 @@ pub async fn best() -> Result<Gpu, String> {
 }
 
 /// Up to `most` GPUs for training side by side: the separate cards, or else the best there is.
+#[cfg_attr(not(feature = "gpu"), expect(unused, reason = "this build adds no card"))]
 pub async fn all(most: usize) -> Result<Vec<Gpu>, String> {
-    #[allow(unused_mut, reason = "a build without GPU features adds none")]
     let mut cards: Vec<Gpu> = Vec::new();
-    #[cfg(feature = "cuda")]
-    cards.extend(cuda());
     #[cfg(feature = "gpu")]
-    if cards.is_empty() {
-        while cards.len() < most
-            && let Ok(card) = wgpu(burn::tensor::DeviceKind::DiscreteGpu(cards.len())).await
-        {
-            cards.push(card);
-        }
+    while cards.len() < most
+        && let Ok(card) = wgpu(burn::tensor::DeviceKind::DiscreteGpu(cards.len())).await
+    {
+        cards.push(card);
     }
-    if cards.is_empty() {
-        Ok(vec![best().await?])
-    } else {
-        Ok(cards.into_iter().take(most).collect())
-    }
+    Ok(if cards.is_empty() { vec![best().await?] } else { cards })
 }
 
 #[cfg(feature = "gpu")]
@@ -65,13 +53,4 @@ async fn wgpu(kind: burn::tensor::DeviceKind) -> Result<Gpu, String> {
     let adapter = setup.adapter.get_info();
     let software = adapter.device_type == burn::tensor::wgpu::wgpu::DeviceType::Cpu;
     Ok(Gpu { device, name: format!("{} ({:?})", adapter.name, adapter.backend), software })
-}
-
-#[cfg(feature = "cuda")]
-fn cuda() -> Vec<Gpu> {
-    let devices =
-        Device::enumerate(burn::tensor::DeviceType::Cuda).into_vec().into_iter().enumerate();
-    devices
-        .map(|(index, device)| Gpu { device, name: format!("GPU {index} (CUDA)"), software: false })
-        .collect()
 }

@@ -11,5 +11,5 @@ mod ops;
 pub mod train;
 
 pub use burn::tensor::Device;
-pub use engine::BurnEngine;
+pub use engine::{BurnEngine, search_on_gpu};
 pub use ops::TensorOps;

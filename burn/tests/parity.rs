@@ -1,12 +1,11 @@
-//! The three ways to compute the model agree: int8 kernels, burn's operations, and fused kernels.
+//! The ways to compute the model agree: int8 kernels, burn's operations, and the fused kernels for
+//! the CPU and for CUDA.
 #![cfg(feature = "train")]
 
-use burn::tensor::{Device, Tensor};
+use burn::tensor::Device;
 use byteglot_burn::{
     BurnEngine,
-    train::{
-        Example, Hardware, Learner, LearnerState, Method, Optimiser, Parameter, Step, download,
-    },
+    train::{Example, Hardware, Learner, LearnerState, Method, Optimiser, Parameter, Step, Values},
 };
 use byteglot_core::{
     cpu::CpuEngine,
@@ -126,8 +125,8 @@ fn distance(a: &[Vec<f32>], b: &[Vec<f32>]) -> f32 {
     a.iter().zip(b).map(one).fold(0.0, f32::max)
 }
 
-fn relative_error(found: &Tensor<2>, expected: &Tensor<2>) -> f32 {
-    let (found, expected) = (download(found), download(expected));
+fn relative_error(found: &Values, expected: &Values) -> f32 {
+    let (found, expected) = (found.download(), expected.download());
     let error: f32 = found.iter().zip(&expected).map(|(a, b)| (a - b).powi(2)).sum();
     (error / expected.iter().map(|value| value * value).sum::<f32>()).sqrt()
 }
@@ -170,8 +169,7 @@ fn the_cpus_probabilities_are_close_to_burns_in_int8_and_equal_in_f32() {
     }
 }
 
-#[test]
-fn fused_gradients_equal_those_that_burn_derives() {
+fn assert_gradients_equal_burns(cases: &[(Hardware, f32)]) {
     let step = Step { label_smoothing: 0.1, ..Default::default() };
     for shape in shapes() {
         let gradients = |hardware| {
@@ -179,25 +177,38 @@ fn fused_gradients_equal_those_that_burn_derives() {
             learner.gradients(&examples, step)
         };
         let expected = gradients(on_burn(false));
-        // With no memory to spare, burn takes small shards and computes activations again.
-        let cramped = Hardware::tensors(Device::flex(), false, Some(0));
-        // Rounding to bf16 switches a few ReLUs, which moves a gradient far more than it moves a value.
-        for (hardware, tolerance) in
-            [(Hardware::cpu(false), 1e-4), (cramped, 1e-4), (Hardware::cpu(true), 0.15)]
-        {
+        for (hardware, tolerance) in cases {
             let found = gradients(hardware.clone());
             for (index, spec) in Layout::new(&shape).matrices.iter().enumerate() {
                 let error = relative_error(&found[index], &expected[index]);
-                assert!(error < tolerance, "{} of {shape:?}, {hardware:?}: {error}", spec.name);
+                assert!(error < *tolerance, "{} of {shape:?}, {hardware:?}: {error}", spec.name);
             }
         }
     }
 }
 
-/// With the masks fixed by the seed, a small move along the gradient must change the loss by the
-/// amount that the gradient promises.
+/// Rounding to bf16 switches a few ReLUs, which moves a gradient far more than it moves a value.
+const BF16_GRADIENT_ERROR: f32 = 0.15;
+
+#[test]
+fn fused_gradients_equal_those_that_burn_derives() {
+    // With no memory to spare, burn takes small shards and computes activations again.
+    let cramped = Hardware::tensors(Device::flex(), false, Some(0));
+    assert_gradients_equal_burns(&[
+        (Hardware::cpu(false), 1e-4),
+        (cramped, 1e-4),
+        (Hardware::cpu(true), BF16_GRADIENT_ERROR),
+    ]);
+}
+
 #[test]
 fn the_gradient_through_dropout_matches_the_loss() {
+    assert_gradient_through_dropout_matches_the_loss(&Hardware::cpu(false));
+}
+
+/// With the masks fixed by the seed, a small move along the gradient must change the loss by the
+/// amount that the gradient promises.
+fn assert_gradient_through_dropout_matches_the_loss(hardware: &Hardware) {
     let dropout = Dropout {
         residual: 0.3,
         last_layer: 0.1,
@@ -208,21 +219,22 @@ fn the_gradient_through_dropout_matches_the_loss() {
     };
     let (step, optimiser) = (Step { dropout, seed: 5, ..Default::default() }, Optimiser::default());
     for shape in shapes() {
-        let (mut original, examples) = learner(&shape, Hardware::cpu(false), &optimiser);
+        let (mut original, examples) = learner(&shape, hardware.clone(), &optimiser);
         let gradients: Vec<Vec<f32>> =
-            original.gradients(&examples, step).iter().map(download).collect();
+            original.gradients(&examples, step).iter().map(Values::download).collect();
         let promised: f32 = gradients.iter().flatten().map(|slope| slope * slope).sum();
         let (layout, codes) = (Layout::new(&shape), model(&shape, 1).header.codes());
         let tokens: usize =
             examples.iter().map(|example| codes.tokens(&example.target).len() + 1).sum();
         let loss_after = |distance: f32| {
             let LearnerState { permutation, parameters, steps } = original.state();
-            let parameters = parameters.iter().map(|parameter| parameter.map(download)).collect();
+            let parameters =
+                parameters.iter().map(|parameter| parameter.map(Values::download)).collect();
             let mut state = LearnerState { permutation, parameters, steps };
             for (parameter, gradient) in state.parameters.iter_mut().zip(&gradients) {
                 byteglot_core::math::add_scaled(&mut parameter.weights, distance, gradient);
             }
-            let mut moved = Learner::new(&layout, &codes, &optimiser, &Hardware::cpu(false), state);
+            let mut moved = Learner::new(&layout, &codes, &optimiser, hardware, state);
             moved.gradients(&examples, step);
             moved.take_loss() / tokens as f64
         };
@@ -248,7 +260,7 @@ fn clipping_scales_the_whole_gradient_alike() {
         .state()
         .parameters
         .into_iter()
-        .flat_map(|parameter| download(&parameter.momentum.unwrap()));
+        .flat_map(|parameter| parameter.momentum.unwrap().download());
     let length = momenta.map(|value| f64::from(value).powi(2)).sum::<f64>().sqrt();
     assert!((length / 0.01 - 1.0).abs() < 1e-3, "{length}");
 }
@@ -286,5 +298,50 @@ fn a_gpu_trains_and_translates_like_the_cpu() {
         let on = |device: &Device| distributions(&BurnEngine::new(&model, device).ensemble);
         let distance = distance(&on(&gpu.device), &on(&Device::flex()));
         assert!(distance < 2e-3, "{distance}");
+    }
+}
+
+fn cuda() -> byteglot_cuda::Device {
+    byteglot_cuda::Device::all().unwrap().remove(0)
+}
+
+#[test]
+#[ignore = "needs CUDA; `cargo xtask test` supplies an emulator"]
+fn on_cuda_gradients_equal_those_that_burn_derives() {
+    assert_gradients_equal_burns(&[
+        (Hardware::cuda(cuda(), false), 1e-4),
+        (Hardware::cuda(cuda(), true), BF16_GRADIENT_ERROR),
+    ]);
+}
+
+#[test]
+#[ignore = "needs CUDA; `cargo xtask test` supplies an emulator"]
+fn on_cuda_the_gradient_through_dropout_matches_the_loss() {
+    assert_gradient_through_dropout_matches_the_loss(&Hardware::cuda(cuda(), false));
+}
+
+#[test]
+#[ignore = "needs CUDA; `cargo xtask test` supplies an emulator"]
+fn on_cuda_training_goes_as_on_the_cpu() {
+    let [patches, _, bart, _] = &shapes();
+    // Heads this wide are shared between threads.
+    let wide_heads = &Shape { heads: 1, ..Shape::tiny() };
+    for (shape, method) in
+        [(patches, Method::Muon), (wide_heads, Method::Muon), (bart, Method::Adam)]
+    {
+        assert_trains_like_the_cpu(shape, method, Hardware::cuda(cuda(), false), 1e-3);
+        assert_trains_like_the_cpu(shape, method, Hardware::cuda(cuda(), true), 2e-2);
+    }
+}
+
+#[test]
+#[ignore = "needs CUDA; `cargo xtask test` supplies an emulator"]
+fn on_cuda_probabilities_equal_burns() {
+    for shape in shapes() {
+        let model = model(&shape, 2);
+        let found = distributions(&byteglot_cuda::CudaOps::ensemble(&model, &cuda()));
+        let distance =
+            distance(&found, &distributions(&BurnEngine::new(&model, &Device::flex()).ensemble));
+        assert!(distance < 1e-4, "{shape:?}: {distance}");
     }
 }

@@ -13,9 +13,8 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 /// A step frees and takes back most of its memory. By default mimalloc returns some of it to the
 /// kernel in between, which then spends up to a tenth of the run clearing it.
 fn keep_freed_memory() {
-    const PURGE_DELAY_MILLISECONDS: libmimalloc_sys::mi_option_t = 15;
     // SAFETY: it sets one integer, before any other thread exists.
-    unsafe { libmimalloc_sys::mi_option_set(PURGE_DELAY_MILLISECONDS, 30_000) };
+    unsafe { libmimalloc_sys::mi_option_set(libmimalloc_sys::mi_option_purge_delay, 30_000) };
 }
 
 fn main() -> ExitCode {

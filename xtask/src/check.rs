@@ -31,7 +31,7 @@ enum Step {
     Licences,
     /// ruff and mypy, on benches/.
     Python,
-    /// The Rust tests, with GPU code on software Vulkan.
+    /// The Rust tests, with GPU code on software Vulkan and on the CUDA emulator.
     Rust,
     Clippy,
     /// The wasm builds, which the next two steps use.
@@ -104,15 +104,23 @@ fn rust(args: &Args) -> Result<()> {
     };
     tests().arg("--no-run").run()?;
     let mut command = tests();
-    command.arg("--no-fail-fast");
+    command.args(["--no-fail-fast", "--"]);
     if !args.no_gpu {
         match setup::use_software_vulkan(&mut command) {
             // The other ignored tests are those that need a GPU.
-            Ok(()) => _ = command.args(["--", "--include-ignored", "--skip", "a_published_"]),
+            Ok(()) => {
+                _ = command.args(["--include-ignored", "--skip=a_published_", "--skip=on_cuda_"])
+            }
             Err(error) => eprintln!("warning: GPU tests are skipped: no Vulkan driver: {error:#}"),
         }
     }
     command.run()?;
+    let mut command = tests();
+    match setup::use_cuda_emulator(&mut command) {
+        Ok(()) => command.args(["--tests", "--", "--ignored", "on_cuda_"]).run()?,
+        Err(error) if cfg!(target_os = "linux") => return Err(error),
+        Err(error) => eprintln!("warning: CUDA tests are skipped: {error:#}"),
+    }
     cargo("test --package xtask").run()
 }
 

@@ -1,7 +1,6 @@
 //! `cargo xtask`: everything that takes more than a plain cargo command.
 
 mod check;
-mod cuda;
 mod dist;
 mod dot_products;
 mod notices;
@@ -32,8 +31,6 @@ enum Task {
         #[arg(required = true)]
         builds: Vec<wasm::Build>,
     },
-    /// Build the command for CUDA without downloading LLVM (Linux).
-    Cuda,
 }
 
 fn run(task: Task) -> Result<()> {
@@ -42,7 +39,6 @@ fn run(task: Task) -> Result<()> {
         Task::Test(args) => check::run(args),
         Task::Dist(args) => dist::run(args),
         Task::Wasm { builds } => builds.into_iter().try_for_each(wasm::Build::compile),
-        Task::Cuda => cuda::run(),
     }
 }
 

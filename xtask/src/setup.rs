@@ -6,30 +6,21 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::shell::{Run, cache, cargo, path_in, program, root};
+use crate::shell::{Run, cache, cargo, path_in, program, root, target_folder};
 
 pub const WASM_TARGET: &str = "wasm32-unknown-unknown";
 
-/// conda-forge's oldest Rust that has the wasm target and builds this workspace.
-const CONDA_RUST: [&str; 2] = ["rust=1.96.0", "rust-std-wasm32-unknown-unknown=1.96.0"];
+const PYTHON_LINTERS: [&str; 2] = ["ruff==0.17.9", "mypy==2.5.0"];
 
-const PYTHON_LINTERS: [&str; 2] = ["ruff==0.17.8", "mypy==2.5.0"];
-
-/// A cargo that can build for wasm: the present one, with rustup's help if need be, or conda's.
-pub fn wasm_cargo() -> Result<Command> {
+/// Adds the wasm target to a toolchain that lacks it.
+pub fn wasm_target() -> Result<()> {
     let libraries =
         program("rustc").args(["--print", "target-libdir", "--target", WASM_TARGET]).read()?;
-    let ask_rustup = || program("rustup").args(["target", "add", WASM_TARGET]).run().is_ok();
-    if Path::new(&libraries).is_dir() || (!is_installed("rust", &CONDA_RUST) && ask_rustup()) {
-        return Ok(cargo(""));
+    if !Path::new(&libraries).is_dir() {
+        let added = program("rustup").args(["target", "add", WASM_TARGET]).run();
+        added.with_context(|| format!("Rust's target {WASM_TARGET} is missing: install it"))?;
     }
-    let toolchain = conda("rust", &CONDA_RUST).with_context(|| {
-        format!("Rust's wasm target is missing: install it with `rustup target add {WASM_TARGET}`")
-    })?;
-    let programs = toolchain.join(if cfg!(windows) { "Library/bin" } else { "bin" });
-    let mut command = program(programs.join("cargo"));
-    command.env("RUSTC", programs.join("rustc"));
-    Ok(command)
+    Ok(())
 }
 
 /// Adds rustfmt and clippy to a toolchain that was installed without them.
@@ -58,8 +49,8 @@ pub fn npm_script(name: &str, arguments: &[&str]) -> Result<Command> {
 fn npm() -> Result<Command> {
     let mut command = program("npm");
     if which::which("npm").is_err() {
-        let node = conda("node", &["nodejs=22"])
-            .context("Node.js is missing: install version 20.19 or later, with npm")?;
+        let node = conda("node", &["nodejs=26"])
+            .context("Node.js is missing: install version 26 or later, with npm")?;
         let programs = if cfg!(windows) { node } else { node.join("bin") };
         command = program(programs.join("npm"));
         command.prepend("PATH", &programs);
@@ -132,6 +123,25 @@ pub fn use_software_vulkan(command: &mut Command) -> Result<()> {
     Ok(())
 }
 
+/// Points a command at cuda/emulator/, which it then takes for NVIDIA's libraries.
+pub fn use_cuda_emulator(command: &mut Command) -> Result<()> {
+    ensure!(cfg!(target_os = "linux"), "the emulator runs on Linux only");
+    let (source, built) = (root().join("cuda/emulator"), target_folder().join("cuda-emulator"));
+    _ = fs::remove_dir_all(&built);
+    fs::create_dir_all(&built)?;
+    fs::copy(source.join("device.h"), built.join("device.h"))?;
+    let driver = built.join("libcuda.so");
+    let mut compile = program("c++");
+    compile.args(["-O3", "-std=c++17", "-Wall", "-Werror", "-shared", "-fPIC"]);
+    compile.arg(format!("-DBUILT={built:?}")).arg(source.join("driver.cpp"));
+    compile.arg("-o").arg(&driver).run()?;
+    for name in ["libnvrtc.so", "libcublas.so"] {
+        fs::hard_link(&driver, built.join(name))?;
+    }
+    command.prepend("LD_LIBRARY_PATH", &built);
+    Ok(())
+}
+
 /// Runs `python -m MODULE` in an environment that has ruff and mypy.
 pub fn python_linter(module: &str) -> Result<Command> {
     let python = cache("python").join(if cfg!(windows) { "Scripts/python" } else { "bin/python" });
@@ -162,16 +172,13 @@ fn install_once(
     install: impl FnOnce(&Path) -> Result<()>,
 ) -> Result<PathBuf> {
     let folder = cache(name);
-    if !is_installed(name, packages) {
+    let (stamp, wanted) = (folder.join(".installed"), packages.join(" "));
+    if fs::read_to_string(&stamp).ok().as_ref() != Some(&wanted) {
         if folder.exists() {
             fs::remove_dir_all(&folder)?;
         }
         install(&folder)?;
-        fs::write(folder.join(".installed"), packages.join(" "))?;
+        fs::write(stamp, wanted)?;
     }
     Ok(folder)
-}
-
-fn is_installed(name: &str, packages: &[&str]) -> bool {
-    fs::read_to_string(cache(name).join(".installed")).is_ok_and(|list| list == packages.join(" "))
 }

@@ -12,7 +12,7 @@ use super::{Hardware, Optimiser};
 const CPU_SHARD_TOKENS: u64 = 6144;
 /// A large model's shard has fewer, so that its activations take about this much.
 const CPU_SHARD_BYTES: u64 = 600 << 20;
-/// The same for a GPU, counting every sentence as long as the longest, because attention pads.
+/// The same for a GPU. burn's attention pads, so there every sentence counts as the longest does.
 const GPU_SHARD_TOKENS: u64 = 160_000;
 /// Room for a long pair, since none is ever cut.
 const LEAST_SHARD_TOKENS: u64 = 512;
@@ -44,6 +44,11 @@ impl MemoryPlan {
             .sum();
         // Products and updates make passing copies of one matrix at a time.
         let largest = layout.matrices.iter().map(bytes).max().unwrap_or(0);
+        let fitting = |memory: Option<u64>, fixed: u64, per_token: u64| {
+            let room = |memory: u64| (memory / 10 * 9).saturating_sub(state_bytes + fixed);
+            (memory.map_or(UNKNOWN_ROOM_BYTES, room) / per_token)
+                .clamp(LEAST_SHARD_TOKENS, GPU_SHARD_TOKENS)
+        };
         let (fixed, shard_tokens, per_token, recompute) = match hardware {
             Hardware::Cpu(arithmetic) => {
                 let (threads, per_token) =
@@ -56,13 +61,15 @@ impl MemoryPlan {
             Hardware::Tensors { memory, .. } => {
                 // The step's gradient, the shard's, and the weights at half precision.
                 let fixed = 2 * weights + weights / 2 + 2 * largest;
-                let usable = memory.map(|memory| memory / 10 * 9);
-                let room = usable.map_or(UNKNOWN_ROOM_BYTES, |usable| {
-                    usable.saturating_sub(state_bytes + fixed)
-                });
                 let per_token = token_bytes(&layout.shape, 3, 6);
-                let tokens = (room / per_token).clamp(LEAST_SHARD_TOKENS, GPU_SHARD_TOKENS);
+                let tokens = fitting(*memory, fixed, per_token);
                 (fixed, tokens, per_token, tokens < GPU_SHARD_TOKENS / 16)
+            }
+            Hardware::Cuda { device, .. } => {
+                // The gradient, the kernels' copy of the weights, and an update's passing results.
+                let (fixed, per_token) =
+                    (2 * weights + 4 * largest, token_bytes(&layout.shape, 1, 2));
+                (fixed, fitting(Some(device.memory()), fixed, per_token), per_token, false)
             }
         };
         let bytes = state_bytes + fixed + shard_tokens * per_token;

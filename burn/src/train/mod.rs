@@ -1,61 +1,29 @@
 //! Gradient steps on one member. What to train on, and for how long, is the trainer's business.
 
 mod fused;
+mod hardware;
 pub mod matmul;
 mod memory;
 mod optimiser;
 mod shards;
+mod stacks;
+mod values;
 
-use burn::tensor::{DType, Device, GradientCheckpointingStrategy, Tensor, activation};
+use burn::tensor::{DType, GradientCheckpointingStrategy, Tensor, activation};
 use byteglot_core::model::{
     Codes, Dropout, Layout, Permutation, Transformer,
     inputs::{Batch, Tags},
 };
-use matmul::Arithmetic;
+use byteglot_cuda::CudaOps;
+pub use hardware::Hardware;
 pub use memory::MemoryPlan;
 use optimiser::Update;
 pub use optimiser::{Method, Optimiser, Parameter};
 use rayon::prelude::*;
 use shards::Pair;
+pub use values::Values;
 
-use crate::{
-    TensorOps,
-    ops::{upload, upload_indices},
-};
-
-/// Where and how the arithmetic is done.
-#[derive(Clone, Debug)]
-pub enum Hardware {
-    /// Fused kernels, on the threads of the current rayon pool.
-    Cpu(Arithmetic),
-    /// burn's own operations, which is how a GPU trains. `memory` is in bytes, if it is known.
-    Tensors { device: Device, products: DType, memory: Option<u64> },
-}
-
-impl Hardware {
-    pub fn cpu(prefer_bf16: bool) -> Self {
-        Self::Cpu(Arithmetic::new(prefer_bf16))
-    }
-
-    pub fn tensors(device: Device, prefer_bf16: bool, memory: Option<u64>) -> Self {
-        let bf16 = prefer_bf16 && device.supports_dtype(DType::BF16);
-        Self::Tensors { device, products: if bf16 { DType::BF16 } else { DType::F32 }, memory }
-    }
-
-    pub fn is_bf16(&self) -> bool {
-        match self {
-            Self::Cpu(arithmetic) => arithmetic.is_bf16(),
-            Self::Tensors { products, .. } => *products == DType::BF16,
-        }
-    }
-
-    fn device(&self) -> Device {
-        match self {
-            Self::Cpu(_) => Device::flex(),
-            Self::Tensors { device, .. } => device.clone(),
-        }
-    }
-}
+use crate::{TensorOps, ops::upload_indices};
 
 /// One pair to learn from, as prepared bytes.
 #[derive(Clone, Debug)]
@@ -93,8 +61,8 @@ struct Objective {
 
 /// Some examples' summed loss, as `[1, 1]`, and their part of each matrix's gradient.
 struct Sums {
-    nats: Tensor<2>,
-    gradients: Vec<Tensor<2>>,
+    nats: Values,
+    gradients: Vec<Values>,
 }
 
 /// Everything that exact resumption needs of a [`Learner`].
@@ -115,11 +83,11 @@ pub struct Learner {
     plan: MemoryPlan,
     permutation: Permutation,
     /// The codes as this member sees them.
-    table: Tensor<2>,
-    parameters: Vec<Parameter<Tensor<2>>>,
+    table: Values,
+    parameters: Vec<Parameter<Values>>,
     steps: u64,
     /// Stays on the device until it is asked for, so that a GPU never waits for the host.
-    nats: Tensor<2>,
+    nats: Values,
 }
 
 impl Learner {
@@ -130,7 +98,6 @@ impl Learner {
         hardware: &Hardware,
         state: LearnerState,
     ) -> Self {
-        let device = hardware.device();
         let parameters = state.parameters.into_iter().zip(&layout.matrices);
         Self {
             layout: layout.clone(),
@@ -138,26 +105,26 @@ impl Learner {
             optimiser: optimiser.clone(),
             hardware: hardware.clone(),
             plan: MemoryPlan::new(layout, optimiser, hardware),
-            table: upload(codes.permuted(&state.permutation), codes.width(), &device),
+            table: hardware.upload(codes.permuted(&state.permutation), codes.width()),
             permutation: state.permutation,
             parameters: parameters
-                .map(|(parts, spec)| parts.map(|part| upload(part.clone(), spec.outputs, &device)))
+                .map(|(parts, spec)| parts.map(|part| hardware.upload(part.clone(), spec.outputs)))
                 .collect(),
             steps: state.steps,
-            nats: Tensor::zeros([1, 1], &device),
+            nats: hardware.upload(vec![0.0], 1),
         }
     }
 
     /// All of it as it stands on the device, so that a large model can be saved without a copy.
-    pub fn state(&self) -> LearnerState<Tensor<2>> {
+    pub fn state(&self) -> LearnerState<Values> {
         let (permutation, parameters) = (self.permutation.clone(), self.parameters.clone());
         LearnerState { permutation, parameters, steps: self.steps }
     }
 
     /// The summed loss of the steps since the last call, in nats, without label smoothing.
     pub fn take_loss(&mut self) -> f64 {
-        let zero = self.nats.zeros_like();
-        std::mem::replace(&mut self.nats, zero).into_scalar::<f32>().into()
+        let zero = self.hardware.upload(vec![0.0], 1);
+        std::mem::replace(&mut self.nats, zero).download()[0].into()
     }
 
     pub fn step(&mut self, examples: &[Example], step: Step) {
@@ -172,27 +139,37 @@ impl Learner {
             learning_rate: step.learning_rate,
             step: self.steps,
         };
-        let work: Vec<_> = std::mem::take(&mut self.parameters)
-            .into_iter()
-            .zip(&self.layout.matrices)
-            .zip(terms)
-            .collect();
+        let stacks = stacks::stacks(&self.layout, &self.hardware);
+        let mut waiting: Vec<_> =
+            std::mem::take(&mut self.parameters).into_iter().zip(terms).map(Some).collect();
+        let mut take = |&index: &usize| waiting[index].take().expect("it is in one stack");
+        let work: Vec<(Vec<_>, Vec<_>)> =
+            stacks.iter().map(|stack| stack.iter().map(&mut take).unzip()).collect();
         // A GPU takes its work from one thread, in order.
         let least_per_thread =
             if matches!(self.hardware, Hardware::Cpu(_)) { 1 } else { usize::MAX };
-        self.parameters = (work.into_par_iter().with_min_len(least_per_thread).with_max_len(1))
-            .map(|((parameter, spec), terms)| update.apply(parameter, spec.role, sum(terms)))
+        let work = work.into_par_iter().zip(&stacks).with_min_len(least_per_thread).with_max_len(1);
+        let mut updated: Vec<_> = work
+            .flat_map_iter(|((parameters, terms), stack)| {
+                let role = self.layout.matrices[stack[0]].role;
+                let gradient = Values::stack(terms.into_iter().map(sum).collect());
+                stack
+                    .iter()
+                    .zip(update.apply(Parameter::stack(parameters), role, gradient).unstack())
+            })
             .collect();
+        updated.sort_by_key(|(index, _)| **index);
+        self.parameters = updated.into_iter().map(|(_, parameter)| parameter).collect();
     }
 
     /// The gradient of the mean loss for each matrix, without taking a step.
-    pub fn gradients(&mut self, examples: &[Example], step: Step) -> Vec<Tensor<2>> {
+    pub fn gradients(&mut self, examples: &[Example], step: Step) -> Vec<Values> {
         self.gradient_terms(examples, step).into_iter().map(sum).collect()
     }
 
     /// For each matrix, terms that add up to its gradient. The last additions are left to the
     /// thread that updates the matrix, which is about to have it in its cache anyway.
-    fn gradient_terms(&mut self, examples: &[Example], step: Step) -> Vec<Vec<Tensor<2>>> {
+    fn gradient_terms(&mut self, examples: &[Example], step: Step) -> Vec<Vec<Values>> {
         let codes = &self.codes;
         let pairs: Vec<Pair> = (examples.par_iter().with_min_len(64))
             .map(|Example { source, target, tags }| Pair {
@@ -207,12 +184,12 @@ impl Learner {
             let Step { dropout, label_smoothing, .. } = step;
             (self.batch(shard), Objective { dropout, label_smoothing, seed, token_weight })
         };
-        let matrices: Vec<_> =
-            self.parameters.iter().map(|parameter| parameter.weights.clone()).collect();
+        let matrices = self.parameters.iter().map(|parameter| parameter.weights.clone());
         let all_sums: Vec<Sums> = match &self.hardware {
             Hardware::Cpu(arithmetic) => {
-                let weights =
-                    fused::StepWeights::new(&self.layout, &self.table, &matrices, *arithmetic);
+                let matrices: Vec<_> = matrices.map(Values::into_burn).collect();
+                let table = self.table.clone().into_burn();
+                let weights = fused::StepWeights::new(&self.layout, &table, &matrices, *arithmetic);
                 let threads = rayon::current_num_threads();
                 let shards = shards::even(&pairs, self.plan.shard_tokens, threads);
                 let shards: Vec<_> = shards.into_iter().enumerate().collect();
@@ -223,6 +200,7 @@ impl Learner {
                     .collect()
             }
             Hardware::Tensors { products, .. } => {
+                let matrices: Vec<_> = matrices.map(Values::into_burn).collect();
                 let shards = shards::of_like_length(&pairs, self.plan.shard_tokens);
                 let learn = |(index, shard): (usize, &Vec<&Pair>)| {
                     let (batch, objective) = prepare(index, shard);
@@ -238,6 +216,29 @@ impl Learner {
                         .collect(),
                 };
                 shards.iter().enumerate().map(learn).reduce(add).into_iter().collect()
+            }
+            Hardware::Cuda { device, bf16 } => {
+                let (table, matrices) =
+                    (self.table.clone().into_cuda(), matrices.map(Values::into_cuda));
+                let ops = CudaOps::learning(&table, matrices, *bf16, device);
+                let learn = |(index, shard): (usize, &Vec<&Pair>)| {
+                    let (batch, Objective { dropout, label_smoothing, seed, token_weight }) =
+                        prepare(index, shard);
+                    let network = Transformer { layout: &self.layout, ops: &ops, dropout };
+                    let forward = || network.forward(&batch);
+                    Values::Cuda(ops.learn(
+                        forward,
+                        &batch.answers,
+                        [label_smoothing, token_weight],
+                        seed,
+                    ))
+                };
+                let shards = shards::even(&pairs, self.plan.shard_tokens, 1);
+                let nats = sum(shards.iter().enumerate().map(learn).collect());
+                vec![Sums {
+                    nats,
+                    gradients: ops.into_gradients().into_iter().map(Values::Cuda).collect(),
+                }]
             }
         };
         let mut terms = vec![Vec::new(); self.parameters.len()];
@@ -271,7 +272,8 @@ impl Learner {
             false => tensor.clone().autodiff(),
         };
         let leaves = matrices.iter().map(|matrix| tracked(matrix).require_grad()).collect();
-        let ops = TensorOps { codes: tracked(&self.table), matrices: leaves, products };
+        let codes = tracked(&self.table.clone().into_burn());
+        let ops = TensorOps { codes, matrices: leaves, products };
         let device = ops.codes.device();
         device.seed(objective.seed);
         let network = Transformer { layout: &self.layout, ops: &ops, dropout: objective.dropout };
@@ -283,23 +285,23 @@ impl Learner {
         let loss =
             (nats.clone() * (1.0 - smoothing) + uniform_nats * smoothing) * objective.token_weight;
         let mut gradients = loss.backward();
-        let take =
-            |leaf: &Tensor<2>| leaf.grad_remove(&mut gradients).expect("every matrix is used");
-        Sums { nats: nats.inner().unsqueeze(), gradients: ops.matrices.iter().map(take).collect() }
+        let take = |leaf: &Tensor<2>| {
+            Values::Burn(leaf.grad_remove(&mut gradients).expect("every matrix is used"))
+        };
+        Sums {
+            nats: Values::Burn(nats.inner().unsqueeze()),
+            gradients: ops.matrices.iter().map(take).collect(),
+        }
     }
 }
 
-pub fn download(tensor: &Tensor<2>) -> Vec<f32> {
-    tensor.to_data().try_into_vec().expect("parameters are f32")
-}
-
-fn sum(terms: Vec<Tensor<2>>) -> Tensor<2> {
+fn sum(terms: Vec<Values>) -> Values {
     terms.into_iter().reduce(|sum, term| sum + term).expect("a step has examples")
 }
 
 /// Shortens the whole gradient to a length of `most`, if it is longer. Each matrix gets one term.
-fn clipped(gradients: Vec<Tensor<2>>, most: f32) -> Vec<Vec<Tensor<2>>> {
-    let squares = gradients.iter().map(|gradient| gradient.clone().square().sum().unsqueeze());
-    let factor = sum(squares.collect()).sqrt().clamp_min(most).recip() * most;
-    gradients.into_iter().map(|gradient| vec![gradient * factor.clone()]).collect()
+fn clipped(gradients: Vec<Values>, most: f32) -> Vec<Vec<Values>> {
+    let squares = gradients.iter().map(|gradient| gradient.clone().square().total());
+    let excess = sum(squares.collect()).sqrt().clamp_min(most) / most;
+    gradients.into_iter().map(|gradient| vec![gradient / excess.clone()]).collect()
 }

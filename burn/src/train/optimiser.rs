@@ -1,18 +1,15 @@
-//! Muon and AdamW, one matrix at a time.
+//! Muon and AdamW, one matrix or stack of matrices at a time.
 //!
 //! They are written here, and not taken from burn-optim, so that matrices can be updated on
 //! separate threads and Muon's products can use the bf16 kernels.
 
-use burn::{
-    backend::Flex,
-    tensor::{DType, Tensor},
-};
+use burn::tensor::DType;
 use byteglot_core::model::Role;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Hardware,
-    fused::{matrix, primitive, view},
+    Hardware, Values,
+    fused::{on_cpu, primitive, view},
 };
 
 /// Each row is the (a, b, c) of one step x ← ax + bx³ + cx⁵ on the singular values. Each is the
@@ -112,10 +109,10 @@ pub(super) struct Update<'a> {
 impl Update<'_> {
     pub fn apply(
         &self,
-        parameter: Parameter<Tensor<2>>,
+        parameter: Parameter<Values>,
         role: Role,
-        gradient: Tensor<2>,
-    ) -> Parameter<Tensor<2>> {
+        gradient: Values,
+    ) -> Parameter<Values> {
         let Optimiser {
             method,
             momentum: kept,
@@ -124,7 +121,7 @@ impl Update<'_> {
             average_steps,
             ..
         } = *self.optimiser;
-        let accumulate = |sum: Option<Tensor<2>>, kept: f32, term: Tensor<2>| match sum {
+        let accumulate = |sum: Option<Values>, kept: f32, term: Values| match sum {
             Some(sum) => sum * kept + term,
             None => term,
         };
@@ -154,17 +151,16 @@ impl Update<'_> {
     }
 
     /// The matrix with the same singular vectors, and every singular value near `size`.
-    fn orthogonalise(&self, matrix: Tensor<2>, size: f32) -> Tensor<2> {
+    fn orthogonalise(&self, matrix: Values, size: f32) -> Values {
         let [rows, columns] = matrix.dims();
         let tall = rows > columns;
-        let identity = Tensor::<2>::eye(rows.min(columns), &matrix.device());
+        let identity = matrix.identity(rows.min(columns));
         let mut matrix = matrix;
         for (step, [a, b, c]) in NEWTON_SCHULZ.into_iter().enumerate() {
             let mut gram =
                 self.gram(if tall { matrix.clone().transpose() } else { matrix.clone() });
             // The fourth root of Σσ⁴ bounds the largest σ more tightly than the usual root of Σσ².
-            let bound = (step == 0)
-                .then(|| (gram.clone().square().sum().sqrt() + LEAST_BOUND).reshape([1, 1]));
+            let bound = (step == 0).then(|| gram.clone().square().total().sqrt() + LEAST_BOUND);
             if let Some(bound) = &bound {
                 gram = gram / bound.clone();
             }
@@ -180,25 +176,30 @@ impl Update<'_> {
         matrix
     }
 
-    fn product(&self, left: Tensor<2>, right: Tensor<2>) -> Tensor<2> {
+    fn product(&self, left: Values, right: Values) -> Values {
         match self.hardware {
             Hardware::Cpu(arithmetic) => {
-                let values = arithmetic.product(view(&primitive(&left)), view(&primitive(&right)));
-                Tensor::from_primitive::<Flex>(matrix(values, right.dims()[1]))
+                let [_, width] = right.dims();
+                let [left, right] = [left, right].map(|side| primitive(&side.into_burn()));
+                on_cpu(arithmetic.product(view(&left), view(&right)), width)
             }
             Hardware::Tensors { products, .. } => {
-                left.cast(*products).matmul(right.cast(*products)).cast(DType::F32)
+                let [left, right] = [left, right].map(|side| side.into_burn().cast(*products));
+                Values::Burn(left.matmul(right).cast(DType::F32))
+            }
+            Hardware::Cuda { bf16, .. } => {
+                Values::Cuda(left.into_cuda().product(right.into_cuda(), *bf16))
             }
         }
     }
 
-    fn gram(&self, factor: Tensor<2>) -> Tensor<2> {
+    fn gram(&self, factor: Values) -> Values {
         match self.hardware {
-            Hardware::Cpu(arithmetic) => Tensor::from_primitive::<Flex>(matrix(
-                arithmetic.gram(view(&primitive(&factor))),
-                factor.dims()[0],
-            )),
-            Hardware::Tensors { .. } => self.product(factor.clone(), factor.transpose()),
+            Hardware::Cpu(arithmetic) => {
+                let [rows, _] = factor.dims();
+                on_cpu(arithmetic.gram(view(&primitive(&factor.into_burn()))), rows)
+            }
+            _ => self.product(factor.clone(), factor.transpose()),
         }
     }
 }
@@ -215,10 +216,9 @@ mod tests {
         let mut rng = fastrand::Rng::with_seed(1);
         for power in 0..45 {
             let values = (0..32 * 48).map(|_| (rng.f32() - 0.5) * 0.1f32.powi(power)).collect();
-            let step =
-                update.orthogonalise(Tensor::from_primitive::<Flex>(matrix(values, 48)), 1.0);
+            let step = update.orthogonalise(on_cpu(values, 48), 1.0);
             // It has 32 singular values, none much above one.
-            let squares: f32 = step.square().sum().into_scalar();
+            let squares = step.square().total().download()[0];
             assert!(squares < 40.0, "{squares} at 1e-{power}");
         }
     }

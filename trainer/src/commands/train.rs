@@ -191,15 +191,9 @@ impl Args {
     /// One device for each member that can train at the same time. Says which they are.
     fn devices(&self, recipe: &Recipe) -> Result<Vec<Hardware>> {
         let bf16 = recipe.optimiser.bf16;
-        let gpus = self.device.training_gpus(recipe.members)?.into_iter();
-        let mut devices: Vec<_> = gpus
-            .map(|gpu| {
-                (
-                    format!("the GPU {}", gpu.name),
-                    Hardware::tensors(gpu.device.clone(), bf16, gpu.memory()),
-                )
-            })
-            .collect();
+        let gpus = self.device.gpus(&recipe.model, recipe.members, bf16)?.into_iter();
+        let mut devices: Vec<_> =
+            gpus.map(|(name, hardware)| (format!("the GPU {name}"), hardware)).collect();
         if devices.is_empty() {
             let name = match rayon::current_num_threads() {
                 1 => "the CPU, 1 thread".to_owned(),

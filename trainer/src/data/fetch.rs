@@ -134,6 +134,6 @@ impl Downloader {
 impl File {
     fn is(&self, bytes: &[u8]) -> bool {
         let hash = Sha1::new_with_prefix(format!("blob {}\0", bytes.len())).chain_update(bytes);
-        format!("{:x}", hash.finalize()).eq_ignore_ascii_case(&self.git_hash)
+        hex::encode(hash.finalize()).eq_ignore_ascii_case(&self.git_hash)
     }
 }

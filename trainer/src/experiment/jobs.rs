@@ -145,8 +145,8 @@ fn remove_checkpoints(run: &Path) -> Result<()> {
 
 /// Zero on a system that does not tell.
 fn cpu_seconds() -> f64 {
-    let Ok(id) = sysinfo::get_current_pid() else { return 0.0 };
-    let (mut system, cpu) = (System::new(), ProcessRefreshKind::nothing().with_cpu());
+    let (Ok(id), Ok(mut system)) = (sysinfo::get_current_pid(), System::new()) else { return 0.0 };
+    let cpu = ProcessRefreshKind::nothing().with_cpu();
     system.refresh_processes_specifics(ProcessesToUpdate::Some(&[id]), false, cpu);
     system.process(id).map_or(0.0, |process| process.accumulated_cpu_time() as f64 / 1000.0)
 }

@@ -3,8 +3,7 @@
 use std::{borrow::Cow, collections::HashMap, path::Path};
 
 use anyhow::{Context, Result, ensure};
-use burn::tensor::Tensor;
-use byteglot_burn::train::{LearnerState, Parameter, download};
+use byteglot_burn::train::{LearnerState, Parameter, Values};
 use byteglot_core::model::{Layout, Permutation};
 use safetensors::{Dtype, View};
 use serde::{Deserialize, Serialize};
@@ -36,7 +35,7 @@ fn parts<T>(parameter: &Parameter<T>) -> [Option<&T>; 4] {
 }
 
 /// Leaves its device only when its turn comes, because a large model does not fit in memory twice.
-struct Waiting<'a>(&'a Tensor<2>, [usize; 2]);
+struct Waiting<'a>(&'a Values, [usize; 2]);
 
 impl View for Waiting<'_> {
     fn dtype(&self) -> Dtype {
@@ -48,7 +47,7 @@ impl View for Waiting<'_> {
     }
 
     fn data(&self) -> Cow<'_, [u8]> {
-        bytemuck::cast_slice(&download(self.0)).to_vec().into()
+        bytemuck::cast_slice(&self.0.download()).to_vec().into()
     }
 
     fn data_len(&self) -> usize {
@@ -59,7 +58,7 @@ impl View for Waiting<'_> {
 impl Checkpoint {
     pub fn save(
         progress: &Progress,
-        state: &LearnerState<Tensor<2>>,
+        state: &LearnerState<Values>,
         layout: &Layout,
         path: &Path,
     ) -> Result<()> {
@@ -67,7 +66,7 @@ impl Checkpoint {
         for (parameter, spec) in state.parameters.iter().zip(&layout.matrices) {
             for (name, part) in PARTS.into_iter().zip(parts(parameter)) {
                 let Some(tensor) = part else { continue };
-                let values = download(tensor);
+                let values = tensor.download();
                 ensure!(values.iter().all(|value| value.is_finite()), super::DIVERGED);
                 hasher.update(bytemuck::cast_slice(&values));
                 tensors.push((format!("{}.{name}", spec.name), Waiting(tensor, tensor.dims())));

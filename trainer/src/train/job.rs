@@ -7,7 +7,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use byteglot_burn::train::{Hardware, Learner, Step, download};
+use byteglot_burn::train::{Hardware, Learner, Step, Values};
 use byteglot_core::{
     file::{Compute, Model, Precision},
     model::Dropout,
@@ -71,6 +71,13 @@ impl Job {
             _ => {}
         }
         progress.minutes = run.recipe.minutes;
+    }
+
+    /// Members that use a card at once divide its time. The trunk has the card to itself.
+    pub fn share_of(&self, own: Compute, run: &Run, hardware: &Hardware) -> Compute {
+        let is_member = self.stages.end == run.recipe.stages.len();
+        let sharers = if is_member { hardware.sharers() } else { 1 };
+        Compute { gpu_seconds: own.gpu_seconds / sharers as f64, ..own }
     }
 
     /// The stages' shares that are still to be trained.
@@ -314,8 +321,9 @@ impl Training<'_> {
     }
 
     fn model(&self) -> Model {
-        let member = start::member_of(&self.learner.state(), download);
-        self.run.model(vec![member], self.progress.inherited + self.progress.own)
+        let member = start::member_of(&self.learner.state(), Values::download);
+        let own = self.job.share_of(self.progress.own, self.run, self.hardware);
+        self.run.model(vec![member], self.progress.inherited + own)
     }
 
     /// Brings `progress.own` up to now, and returns the total behind these weights.

@@ -19,9 +19,14 @@ pub fn check(
         // Scoring and saving copy the weights. Resuming reads the whole state beside that.
         match hardware {
             Hardware::Cpu(_) => on_host += bytes + weights,
-            Hardware::Tensors { memory, .. } => {
+            _ => {
                 on_host += state_bytes + weights;
-                require("GPU memory", bytes, *memory, "use a larger card, or --device cpu")?;
+                require(
+                    "GPU memory",
+                    bytes,
+                    hardware.gpu_memory(),
+                    "use a larger card, or --device cpu",
+                )?;
             }
         }
     }
@@ -44,7 +49,8 @@ fn require(kind: &str, needed: u64, found: Option<u64>, remedy: &str) -> Result<
 fn host_memory() -> Option<u64> {
     let system = System::new_with_specifics(
         RefreshKind::nothing().with_memory(MemoryRefreshKind::everything()),
-    );
+    )
+    .ok()?;
     let total = system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory);
     (total > 0).then_some(total)
 }

@@ -190,10 +190,11 @@ impl Run {
         }
 
         let (mut finished, mut compute) = (Vec::new(), Compute::default());
-        for job in &members {
+        for (job, hardware) in members.iter().zip(devices.iter().cycle()) {
             let Checkpoint { progress, state } =
                 self.checkpoint(job)?.context("a checkpoint has gone missing")?;
-            compute = if finished.is_empty() { progress.inherited } else { compute } + progress.own;
+            let own = job.share_of(progress.own, self, hardware);
+            compute = if finished.is_empty() { progress.inherited } else { compute } + own;
             finished.push(start::member_of(&state, Vec::clone));
         }
         Ok(Some(self.model(finished, compute)))

@@ -12,7 +12,11 @@ use byteglot_core::{
 };
 use xxhash_rust::xxh3::Xxh3;
 
-use crate::{data::Lines, device::DeviceEngine, files};
+use crate::{
+    data::Lines,
+    device::{DeviceEngine, is_large},
+    files,
+};
 
 /// Lines translated between two chances to stop.
 const CHUNK_LINES: usize = 512;
@@ -31,10 +35,7 @@ impl Teacher {
         for weights in model.members.iter().flat_map(|member| &member.matrices) {
             identity.update(bytemuck::cast_slice(&weights.to_f32()));
         }
-        let gpu = match hardware {
-            Hardware::Tensors { device, .. } if crate::device::is_large(model) => Some(device),
-            _ => None,
-        };
+        let gpu = is_large(&model.header.shape).then_some(hardware);
         fs::create_dir_all(&folder)
             .with_context(|| format!("cannot create {}", folder.display()))?;
         let languages = Languages::new(&model.header);

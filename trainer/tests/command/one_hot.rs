@@ -2,9 +2,7 @@
 
 use std::collections::HashMap;
 
-use byteglot_burn::train::{
-    Example, Hardware, Learner, LearnerState, Optimiser, Parameter, Step, download,
-};
+use byteglot_burn::train::{Example, Hardware, Learner, LearnerState, Optimiser, Parameter, Step};
 use byteglot_core::{
     file::{Member, Model, Precision, Weights},
     model::{Codes, Layout, MatrixSpec, Permutation, Shape, Standard, inputs::Tags},
@@ -106,7 +104,7 @@ fn gradients_equal_pytorchs() {
 
         assert_eq!(gradients.len(), recorded.gradients.len());
         for (gradient, MatrixSpec { name, .. }) in gradients.iter().zip(&layout.matrices) {
-            let gradient = download(gradient);
+            let gradient = gradient.download();
             let dot = |other: &mut dyn Iterator<Item = f32>| {
                 gradient.iter().zip(other).map(|(&a, b)| f64::from(a * b)).sum::<f64>() as f32
             };

@@ -339,3 +339,23 @@ fn a_leg_on_a_gpu_leaves_a_model_that_the_cpu_goes_on_from() {
         1
     );
 }
+
+#[test]
+#[ignore = "needs CUDA; `cargo xtask test` supplies an emulator"]
+fn on_cuda_members_share_the_card_and_resume_exactly() {
+    let folder = toy_folder("[[stage]]\nsteps = 3\nbatch_bytes = 100\ndropout_after_epochs = 0");
+    let train = format!("{} --members 2", TRAIN.replace("cpu", "auto"));
+    let leg = folder.run(&format!("{train} --out legs.byteglot --pause-after-steps 2"));
+    let said = String::from_utf8(leg.stderr).unwrap();
+    assert!(leg.status.success() && said.matches("(CUDA)").count() == 2, "{said}");
+    folder.succeeds(&format!("{train} --out legs.byteglot"));
+    folder.succeeds(&format!("{train} --out whole.byteglot"));
+    let [legs, whole] = ["legs.byteglot", "whole.byteglot"].map(|name| model(&folder, name));
+    assert!(legs.members == whole.members && whole.header.card.compute.gpu_seconds > 0.0);
+
+    folder.write("word.qaa", "sol\n");
+    let translate = "translate --model whole.byteglot --from qaa --to qab --beam 1 --device gpu";
+    let translated = folder.run(&format!("{translate} word.qaa"));
+    let said = String::from_utf8(translated.stderr).unwrap();
+    assert!(translated.status.success() && !said.contains("GPU failed"), "{said}");
+}

@@ -24,12 +24,12 @@ use byteglot_core::{
     },
 };
 use dropout::Dropout;
-use graph::{Flow, Tracked, values, width};
-pub(super) use graph::{matrix, view};
+pub(super) use graph::view;
+use graph::{Flow, Tracked, matrix, values, width};
 use leaf::{Leaf, Weight};
 use rayon::prelude::*;
 
-use super::{Objective, Sums, matmul::Arithmetic};
+use super::{Objective, Sums, Values, matmul::Arithmetic};
 
 /// A member's weights for one step, packed once for all threads.
 pub(super) struct StepWeights<'a> {
@@ -40,6 +40,10 @@ pub(super) struct StepWeights<'a> {
 
 pub(super) fn primitive(tensor: &Tensor<2>) -> FlexTensor {
     tensor.clone().try_into_primitive::<Flex>().expect("fused kernels run on the CPU")
+}
+
+pub(super) fn on_cpu(values: Vec<f32>, width: usize) -> Values {
+    Values::Burn(Tensor::from_primitive::<Flex>(matrix(values, width)))
 }
 
 impl<'a> StepWeights<'a> {
@@ -71,11 +75,8 @@ impl<'a> StepWeights<'a> {
             nats += values(loss.primitive())[0];
             loss.backward();
         }
-        let gradient = |leaf: &Leaf| matrix(leaf.take_gradient(), width(&leaf.weight.values));
-        Sums {
-            nats: Tensor::from_primitive::<Flex>(matrix(vec![nats], 1)),
-            gradients: leaves.iter().map(gradient).map(Tensor::from_primitive::<Flex>).collect(),
-        }
+        let gradient = |leaf: &Leaf| on_cpu(leaf.take_gradient(), width(&leaf.weight.values));
+        Sums { nats: on_cpu(vec![nats], 1), gradients: leaves.iter().map(gradient).collect() }
     }
 }
 
