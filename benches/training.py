@@ -20,7 +20,6 @@ from typing import Any
 import harness
 from harness import figure
 
-SPEED_BATCH_BYTES = 4096
 # Each peer's name, learning rate and target bytes in a step. The paper's own 4,000 steps of
 # warm-up and batches of 12,000 would leave it untrained after a few minutes.
 PEERS = {
@@ -73,12 +72,15 @@ class Bench:
             metrics = Path(f"{model}.run", "metrics.jsonl").read_text(encoding="utf-8")
             info = json.loads(harness.run(options.byteglot, "info", model, "--json").output)
             translate = ["translate", "--model", model, "--beam", 1, "--raw", *direction]
-            translated = harness.run(options.byteglot, *translate, self.source_file)
+            chrf = None
+            if score:
+                translated = harness.run(options.byteglot, *translate, self.source_file)
+                chrf = self.chrf(harness.lines_of(translated.output))
         events = map(json.loads, harness.lines_of(metrics))
-        last = [event for event in events if event["event"] == "train"][-1]
+        # The first report's steps include starting up, as the peer's untimed ones do.
+        first, *_, last = [event for event in events if event["event"] == "train"]
         self.shape = info["shape"]
-        chrf = self.chrf(harness.lines_of(translated.output)) if score else None
-        speed = last["target_bytes"] / last["seconds"]
+        speed = (last["target_bytes"] - first["target_bytes"]) / (last["seconds"] - first["seconds"])
         return Result(info["parameters"], speed, trained.peak_megabytes, chrf)
 
     def pytorch(
@@ -111,9 +113,9 @@ def compare_speed(bench: Bench, peaks: dict[str, float]) -> None:
     for precision, peak in peaks.items():
         for dropout in (0.0, 0.1):
             stage = f"dropout = {dropout}\ndropout_after_epochs = 0\nmarked_words = 0.0\n"
-            stage += f"batch_bytes = {SPEED_BATCH_BYTES}\n"
+            stage += f"batch_bytes = {bench.options.speed_batch}\n"
             ours = bench.ours(minutes, precision, stage, score=False)
-            settings = {"dropout": dropout, "batch_bytes": SPEED_BATCH_BYTES}
+            settings = {"dropout": dropout, "batch_bytes": bench.options.speed_batch}
             peer = bench.pytorch("compact", minutes, precision, score=False, **settings)
             if peer.parameters != ours.parameters or peer.flops_per_byte is None:
                 sys.exit("error: peers/compact.py no longer matches the model in core")
@@ -184,6 +186,8 @@ def main() -> None:
     add("--minutes", type=float, nargs="*", default=[1, 2, 5], help="budgets; none skips quality")
     add("--peer-minutes", type=float, nargs="+", help="other budgets for the peers")
     add("--speed-seconds", type=float, default=30, help="for each row of speed; 0 skips them")
+    add("--speed-batch", type=int, default=4096, help="target bytes in a step, for those rows")
+    add("--precisions", nargs="+", choices=["f32", "bf16"], default=["f32", "bf16"])
     add("--peers", nargs="*", choices=PEERS, default=["strided", "paper"])
     add("--rates", type=float, nargs="+", default=[1], help="multiples of a peer's rate to try")
     add("--dropouts", type=float, nargs="+", default=[0.0], help="dropout rates for peers to try")
@@ -194,12 +198,12 @@ def main() -> None:
 
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(options, Path(folder))
-        peaks, _ = bench.peer("matmul", precisions=["f32", "bf16"])
+        peaks, _ = bench.peer("matmul", precisions=options.precisions)
         rates = ", ".join(f"{peak:,.0f} in {precision}" for precision, peak in peaks.items())
         print(f"{harness.machine()}; {options.device}, {options.threads} threads.")
         print(f"Matmul peak in PyTorch, GFLOP/s: {rates}.")
         # Without instructions for it, bf16 is emulated and no one would use it.
-        if peaks["bf16"] < peaks["f32"]:
+        if len(peaks) == 2 and peaks["bf16"] < peaks["f32"]:
             del peaks["bf16"]
         if options.speed_seconds > 0:
             compare_speed(bench, peaks)
