@@ -29,7 +29,7 @@ pub fn hide(module: &[u8]) -> Result<Vec<u8>> {
                 Operator::F32x4RelaxedMax => MAXIMUM,
                 _ => continue,
             };
-            plain[offset..][..replacement.len()].copy_from_slice(&replacement);
+            plain[usize::try_from(offset)?..][..replacement.len()].copy_from_slice(&replacement);
         }
     }
     CustomSection { name: "dot-products".into(), data: offsets.into() }.append_to(&mut plain);
