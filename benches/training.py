@@ -80,7 +80,9 @@ class Bench:
         # The first report's steps include starting up, as the peer's untimed ones do.
         first, *_, last = [event for event in events if event["event"] == "train"]
         self.shape = info["shape"]
-        speed = (last["target_bytes"] - first["target_bytes"]) / (last["seconds"] - first["seconds"])
+        speed = (last["target_bytes"] - first["target_bytes"]) / (
+            last["seconds"] - first["seconds"]
+        )
         return Result(info["parameters"], speed, trained.peak_megabytes, chrf)
 
     def pytorch(

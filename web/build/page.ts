@@ -5,7 +5,16 @@ import { cp, mkdir, readdir, readFile, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { type Asset, type Assets, required } from "../src/offline/assets.ts";
 import { embed, integrityOf, type PageParts, pageHtml, pieces } from "../src/offline/html.ts";
-import { bundle, cpuWorker, gpuWorker, hasGpuBuild, notices, readBlob, WEB, wasm } from "./bundle.ts";
+import {
+  bundle,
+  cpuWorker,
+  gpuWorker,
+  hasGpuBuild,
+  notices,
+  readBlob,
+  WEB,
+  wasm,
+} from "./bundle.ts";
 
 const MAX_ONE_FILE_BYTES = 32e6;
 

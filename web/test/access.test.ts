@@ -4,7 +4,16 @@ import axe from "axe-core";
 import type { Page } from "playwright-core";
 import { en, type Key } from "../src/page/strings/en.ts";
 import { es } from "../src/page/strings/es.ts";
-import { correct, ready, result, sees, setting, translate, upload, visit } from "./support/browser.ts";
+import {
+  correct,
+  ready,
+  result,
+  sees,
+  setting,
+  translate,
+  upload,
+  visit,
+} from "./support/browser.ts";
 import { scratchFile } from "./support/toy.ts";
 
 async function assertUsable(page: Page, screen: string): Promise<void> {

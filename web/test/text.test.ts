@@ -3,7 +3,16 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { ROOT } from "../build/bundle.ts";
-import { button, newPage, ready, result, sees, setting, translate, visit } from "./support/browser.ts";
+import {
+  button,
+  newPage,
+  ready,
+  result,
+  sees,
+  setting,
+  translate,
+  visit,
+} from "./support/browser.ts";
 import { serve, siteOf } from "./support/site.ts";
 import { native, sentences, TOY } from "./support/toy.ts";
 

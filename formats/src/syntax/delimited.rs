@@ -53,7 +53,7 @@ fn separator(text: &str, tabbed: bool) -> u8 {
     };
     let rows = head.lines().filter(|line| !line.trim().is_empty()).take(50).count();
     // Of equals the last wins, as sentences hold commas more often than tabs.
-    let best = [b'|', b',', b';', b'\t'].into_iter().max_by_key(evenness).unwrap_or(b',');
+    let best = b"|,;\t".iter().copied().max_by_key(evenness).unwrap_or(b',');
     match evenness(&best) {
         even if tabbed && (head.contains('\t') || even * 2 <= rows) => b'\t',
         0 => b',',

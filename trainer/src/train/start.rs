@@ -105,7 +105,7 @@ pub fn branched(
     }
 
     let output = &mut state.parameters.last_mut().expect("the output matrix comes last").weights;
-    for row in output.chunks_exact_mut(VOCABULARY) {
+    for row in output.as_chunks_mut::<VOCABULARY>().0 {
         let before = row.to_vec();
         for token in 0..VOCABULARY as Token {
             row[state.permutation.apply(token) as usize] =

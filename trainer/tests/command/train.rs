@@ -343,7 +343,7 @@ fn a_leg_on_a_gpu_leaves_a_model_that_the_cpu_goes_on_from() {
 #[test]
 #[ignore = "needs CUDA; `cargo xtask test` supplies an emulator"]
 fn on_cuda_members_share_the_card_and_resume_exactly() {
-    let folder = toy_folder("[[stage]]\nsteps = 3\nbatch_bytes = 100\ndropout_after_epochs = 0");
+    let folder = toy_folder("[[stage]]\nsteps = 3\ndropout_after_epochs = 0");
     let train = format!("{} --members 2", TRAIN.replace("cpu", "auto"));
     let leg = folder.run(&format!("{train} --out legs.byteglot --pause-after-steps 2"));
     let said = String::from_utf8(leg.stderr).unwrap();

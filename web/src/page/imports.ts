@@ -3,7 +3,13 @@
 import type { Direction } from "../engine/types.ts";
 import type { Pair } from "../library/examples.ts";
 import type { Reading, ReadReport } from "../library/files-worker.ts";
-import { corpusKey, glossary, type PairList, remember, type StoredCorpus } from "../library/store.ts";
+import {
+  corpusKey,
+  glossary,
+  type PairList,
+  remember,
+  type StoredCorpus,
+} from "../library/store.ts";
 import { byId } from "./dom.ts";
 import { withFiles } from "./human.ts";
 import { dismiss, notify } from "./notices.ts";

@@ -1,6 +1,13 @@
 // Gets the page's files, keeps them for use with no network, and says how that stands.
 
-import { type Asset, type Assets, isEmbedded, load, openCache, required } from "../offline/assets.ts";
+import {
+  type Asset,
+  type Assets,
+  isEmbedded,
+  load,
+  openCache,
+  required,
+} from "../offline/assets.ts";
 import { byId } from "./dom.ts";
 import { isStoreFull } from "./failures.ts";
 import { dismiss, notify } from "./notices.ts";
