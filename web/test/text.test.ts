@@ -14,7 +14,7 @@ import {
   visit,
 } from "./support/browser.ts";
 import { serve, siteOf } from "./support/site.ts";
-import { native, sentences, TOY } from "./support/toy.ts";
+import { CARD, native, sentences, TOY, withCard } from "./support/toy.ts";
 
 test("the page gives what the command gives, with each setting", async (t) => {
   const { page } = await visit(t);
@@ -138,13 +138,17 @@ test("quality is told from the card, and doubts are marked only where they predi
   await sees(page, "chrF 47 out of 100, on 500");
   await translate(page, "Kuku xiki mixi.");
   assert.equal(await page.locator(".doubtful, .unsure").count(), 0);
-  const nonsense = "Brrr flom.\nGlog oh.\nJjj eee ddd hhh ccc.\nYo.\nOoo aaa rrr sss nnn lll eee.";
-  await translate(page, nonsense);
+
+  // What a trained model doubts varies with the processor that trained it. This one doubts it all.
+  const host = await serve(t, await siteOf(withCard("untrained", CARD, 3), "untrained"));
+  await page.goto(`${host.url}?from=${TOY}&to=es`);
+  await ready(page);
+  await translate(page, "Kuku xiki mixi.");
   await sees(page, "doubtful word", "#legend");
 
   await page.selectOption("#from", "es");
   await sees(page, /^Not usable\./);
-  await translate(page, nonsense);
+  await translate(page, "El perro mira al gato.");
   assert.equal(await page.locator(".doubtful, .unsure").count(), 0);
 });
 

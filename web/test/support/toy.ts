@@ -98,19 +98,22 @@ export function altered(model: string, name: string, table: "card" | "shape", ch
 }
 
 /** The toy model with another card, so that a test can choose what the page has to show. */
-export function withCard(name: string, card: object): string {
+export function withCard(name: string, card: object, steps = 250): string {
   const tiny = readFileSync(join(ROOT, "trainer/recipes/tiny.toml"), "utf8");
-  return altered(train("toy", tiny, "--steps 250 --members 2"), name, "card", { name, ...card });
+  const model = train(`toy-${steps}`, tiny, `--steps ${steps} --members 2`);
+  return altered(model, name, "card", { name, ...card });
 }
 
 const scores = { sentences: 500, chrf: 47, copy_chrf: 10, wrong_lines_chrf: 15 };
 
-export const MODEL = withCard("toy", {
+export const CARD = {
   scores: [
     { ...scores, from: TOY, to: "es", confidence_correlation: 0.6 },
     { ...scores, from: "es", to: TOY, chrf: 16, confidence_correlation: 0.05 },
   ],
-});
+};
+
+export const MODEL = withCard("toy", CARD);
 
 /** What the command makes of a text. */
 export const native = (
