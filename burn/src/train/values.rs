@@ -6,6 +6,10 @@ use burn::tensor::Tensor;
 use byteglot_cuda::Matrix;
 
 #[derive(Clone)]
+#[allow(
+    clippy::large_enum_variant,
+    reason = "a box would only add an allocation to each operation"
+)]
 pub enum Values {
     Burn(Tensor<2>),
     /// It may be a stack of matrices, on each of which the operations work apart.
