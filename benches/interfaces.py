@@ -43,7 +43,6 @@ def main() -> None:
     add = parser.add_argument
     add("--example", type=Path, default=ROOT / "target/release/examples/translate")
     add("--package", type=Path, default=max(ROOT.glob("dist/*.tgz"), default=None))
-    add("--node", nargs="+", default=["node"], help="one or more versions of it")
     options = parser.parse_args()
     lines = list(harness.distinct_pairs(options))
     sizes = [1, len(lines) // 10, len(lines)]
@@ -55,15 +54,14 @@ def main() -> None:
         script = harness.write_lines(folder / "main.mjs", [NODE_PROGRAM])
         table, terms = write_glossaries(folder, languages)
         command = [options.byteglot, "translate", "--from", options.source, "--to", options.target]
+        node = f"Node {harness.run('node', '--version').output.strip()}"
         programs = {
             "The command": command,
             "The command, with a glossary": [*command, "--glossary", table],
             "The crate": [options.example, ROOT / "models/default.byteglot", *languages],
+            node: ["node", script, *languages],
+            f"{node}, with a glossary": ["node", script, *languages, terms],
         }
-        for node in options.node:
-            title = f"Node {harness.run(node, '--version').output.strip()}"
-            programs[title] = [node, script, *languages]
-            programs[f"{title}, with a glossary"] = [node, script, *languages, terms]
         texts = [harness.write_lines(folder / f"{size}.txt", lines[:size]) for size in sizes]
         # The first run only brings the program's files into memory.
         runs = {
