@@ -4,6 +4,7 @@
         --from de --to en --minutes 1 2 5
 
 Speed: the identical model in both engines, with the same batches and optimiser.
+    On a GPU, add `--device cuda --speed-batch 65536`.
 Quality: a whole run for each budget, so that every point has had its full schedule.
 """
 
